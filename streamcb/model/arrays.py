@@ -20,6 +20,12 @@ def unit(rows: NDArray[np.floating]) -> Vectors:
     return np.asarray(rows * scale, np.float32)
 
 
+def scale_to_unit(vector: Vectors, out: Vectors) -> None:
+    """`unit` for one vector, in a third of the calls. `out` is left alone if there is no direction."""
+    if (square := float(vector.dot(vector))) > _TINY:
+        np.multiply(vector, square**-0.5, out)
+
+
 class Growing(Generic[_T]):
     """An array that grows at its end in amortised constant time."""
 

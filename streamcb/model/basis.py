@@ -1,8 +1,9 @@
 """What one rebuild fixes, and the rows of a version. Readers import this, so it needs no scipy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +83,12 @@ class Basis:
     def directions(self, names: Sequence[str]) -> Vectors:
         """Vectors that tell these names apart, and mean nothing else."""
         return directions(names, len(self.frame)) @ self.frame
+
+    @cached_property
+    def direction(self) -> Callable[[str], Vectors]:
+        """One of `directions`, remembered for all the versions under this basis."""
+        frame = self.frame
+        return cache(lambda name: directions([name], len(frame))[0] @ frame)
 
     def listings(self, words: Sequence[str]) -> Ids:
         """Each word's row in `senses`, or -1."""

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from streamcb.model.arrays import Ids
 from streamcb.retrieval import terms
 from streamcb.retrieval.terms import Keys
-from streamcb.text.tokens import Tokens, offsets_of
+from streamcb.text.tokens import Tokens, join, offsets_of
 
 _POST_BITS = 16
 BLOCK_SIZE = 12_000_000  # characters
@@ -57,18 +57,7 @@ class Posts:
     def join(cls, parts: Sequence["Posts"]) -> "Posts":
         if len(parts) == 1:
             return parts[0]
-        numbers: dict[str, int] = {}
-        each, ids = [part.tokens for part in parts], []
-        for tokens in each:
-            renumber = [numbers.setdefault(word, len(numbers)) for word in tokens.words]
-            ids.append(np.array(renumber, np.int32)[tokens.ids])
-        joined = Tokens(
-            list(numbers),
-            np.concatenate(ids),
-            np.concatenate([tokens.spans for tokens in each]),
-            offsets_of(np.concatenate([np.diff(tokens.sentence_offsets) for tokens in each])),
-            offsets_of(np.concatenate([np.diff(tokens.post_offsets) for tokens in each])),
-        )
+        joined = join([part.tokens for part in parts])
         texts = list(chain.from_iterable(part.texts for part in parts))
         return cls(list(chain.from_iterable(part.ids for part in parts)), texts, joined)
 

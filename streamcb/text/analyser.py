@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import accumulate, count, pairwise
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -45,19 +45,12 @@ class Analyser(ABC):
     def _sentences(self, text: str) -> list[str]:
         return sentences((redact(text) if self.settings.redact else text).lower())
 
-    def words(self, text: str) -> list[str]:
-        """The words and candidate compounds of any text, in order."""
-        return next(self.words_of([text]))
+    @abstractmethod
+    def words(self, text: str, grammar: bool = False) -> list[str]:
+        """The words and candidate compounds of any text, in order: `analyse` without its arrays.
 
-    def words_of(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        """`words` for each of many texts, and faster."""
-        for reading, sizes in self._batches(map(normalise, texts)):
-            words, ends = (
-                list(map(reading.words.__getitem__, reading.ids.tolist())),
-                [0, *reading.ends.tolist()],
-            )
-            for first, last in pairwise(accumulate(sizes, initial=0)):
-                yield words[ends[first] : ends[last]]
+        With `grammar`, also the function words, where the language has them apart.
+        """
 
     def _batches(self, texts: Iterable[str]) -> Iterator[tuple[Reading, list[int]]]:
         """Readings of a few texts at a time, with how many sentences each text has."""

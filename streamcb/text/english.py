@@ -1,6 +1,7 @@
 """English: every word in lower case, as it is written."""
 
 import re
+from itertools import chain
 
 import numpy as np
 
@@ -25,12 +26,18 @@ class EnglishAnalyser(Analyser):
         self._find = re.compile(f"{protected}{_LETTER}+").findall
         self._has_phrases = any(" " in word for word in own)
 
+    def _words_in(self, sentence: str) -> list[str]:
+        found = [word for word in self._find(sentence) if len(word) <= limits.WORD_CHARS]
+        return [word.replace(" ", "_") for word in found] if self._has_phrases else found
+
+    def words(self, text: str, grammar: bool = False) -> list[str]:
+        return list(chain.from_iterable(map(self._words_in, self._sentences(normalise(text)))))
+
     def read(self, sentences: list[str]) -> Reading:
         words: list[str] = []
         ends, numbers = [], numbering()
         for sentence in sentences:
-            found = [word for word in self._find(sentence) if len(word) <= limits.WORD_CHARS]
-            words += [word.replace(" ", "_") for word in found] if self._has_phrases else found
+            words += self._words_in(sentence)
             ends.append(len(words))
         ids = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))
         return Reading(list(numbers), ids, np.zeros(len(ids), np.uint8), np.array(ends, np.int64))

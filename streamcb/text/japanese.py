@@ -1,8 +1,9 @@
 """Japanese: content words in their base form, and the compounds that the dictionary splits."""
 
 import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import compress, count
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,11 +31,11 @@ _LATIN = re.compile(r"[a-z]")
 # A protected name goes through MeCab as this unknown noun, and is put back afterwards.
 _STAND_IN = "zqxjw"
 
-# How a morpheme can take part in a compound: not at all, anywhere, or only at the start. The end
-# of a sentence and the stand-in for a name break one too.
-_BREAKS, _JOINS, _OPENS, _ENDS, _NAMES = b"-", b"j", b"o", b".", b"n"
-_RUN = re.compile(b"[oj]j+")
-Entry = tuple[str, bytes, str]  # the word or "", the part that it can play, and the surface
+# How a morpheme can take part in a compound: not at all, anywhere, or only at the start; in
+# capitals if it is a word itself. The end of a sentence and the stand-in for a name break one too.
+_BREAKS, _JOINS, _OPENS, _ENDS, _NAMES = "-", "j", "o", ".", "n"
+_RUN = re.compile("[ojOJ][jJ]+")
+Entry = tuple[str, str, str, str]  # the word or ""; that or the function word; its part; its surface
 
 
 def _word(morpheme: mecab.Morpheme) -> str:
@@ -53,9 +54,11 @@ def _word(morpheme: mecab.Morpheme) -> str:
         return surface
     # A lemma unites spellings (りんご, 林檎), but it writes names in katakana, and it merges some
     # words that differ in their kanji (帰る, 返る).
-    if pos.startswith("名詞-固有名詞") or not set(KANJI.findall(base)) <= set(lemma):
+    if lemma != base and (
+        pos.startswith("名詞-固有名詞") or not set(KANJI.findall(base)) <= set(lemma)
+    ):
         lemma = base
-    return normalise(lemma).lower()
+    return surface if lemma == surface else normalise(lemma).lower()
 
 
 def _function_word(morpheme: mecab.Morpheme) -> str:
@@ -63,7 +66,7 @@ def _function_word(morpheme: mecab.Morpheme) -> str:
     return FUNCTION_MARK + morpheme.lemma.partition("-")[0] if known else ""
 
 
-def _part(morpheme: mecab.Morpheme, word: str) -> bytes:
+def _part(morpheme: mecab.Morpheme, word: str) -> str:
     pos = morpheme.pos
     if KATAKANA.fullmatch(morpheme.surface):  # MeCab cuts タイパ into タイ and a stray パ
         return _OPENS if morpheme.spaced else _JOINS
@@ -79,31 +82,30 @@ def _part(morpheme: mecab.Morpheme, word: str) -> bytes:
 
 
 class _Entries(dict[str, Entry]):
-    def __init__(self, compounds: bool, grammar: bool) -> None:
-        self._compounds, self._grammar = compounds, grammar
+    def __init__(self, compounds: bool) -> None:
+        self._compounds = compounds
 
     def __missing__(self, line: str) -> Entry:
         if len(self) >= _MEMO_LINES:
             self.clear()
         morpheme = mecab.describe(line)
-        word = _word(morpheme)
         if line == mecab.END:
-            part = _ENDS
+            entry = "", "", _ENDS, ""
         elif morpheme.surface == _STAND_IN:
-            word, part = "", _NAMES
+            entry = "", "", _NAMES, ""
         else:
+            word = _word(morpheme)
             part = _part(morpheme, word) if self._compounds else _BREAKS
-        if self._grammar and not word and part != _NAMES:
-            word = _function_word(morpheme)
-        entry = self[line] = word, part, morpheme.surface
+            part = part.upper() if word else part
+            entry = word, word or _function_word(morpheme), part, morpheme.surface
+        self[line] = entry
         return entry
 
 
 class JapaneseAnalyser(Analyser):
-    def __init__(self, settings: AnalyserSettings, grammar: bool = False) -> None:
-        """With `grammar`, `words` also gives the function words. They are never counted."""
+    def __init__(self, settings: AnalyserSettings) -> None:
         super().__init__(settings)
-        self._entries = _Entries(settings.compounds, grammar)
+        self._entries = _Entries(settings.compounds)
         own = sorted({normalise(word).lower() for word in settings.words}, key=len, reverse=True)
         patterns = [
             *map(whole_word, own),
@@ -118,61 +120,81 @@ class JapaneseAnalyser(Analyser):
         if key is None or key == plain:
             return key
         # An unknown word may shatter into fillers and one real word, which is not what was meant.
-        morphemes = map(mecab.describe, mecab.lines_of(plain))
+        morphemes = map(mecab.describe, mecab.lines_of([plain])[:-1])
         explained = (m.lemma == "御" or m.pos.startswith(_CONTENT + _ENDINGS) for m in morphemes)
         return key if all(explained) else None
 
     def _protect(self, sentences: list[str]) -> tuple[list[str], dict[int, list[str]]]:
-        """The sentences with stand-ins, and by sentence the names replaced, last first."""
+        """The sentences with stand-ins, and by sentence the names replaced."""
         masked, names = list(sentences), {}
         for place in compress(count(), map(self._suspect.search, sentences)):
-            pieces = self._protected.split(sentences[place])
-            masked[place], names[place] = f" {_STAND_IN} ".join(pieces[::2]), pieces[-2::-2]
+            if len(pieces := self._protected.split(sentences[place])) > 1:
+                masked[place], names[place] = f" {_STAND_IN} ".join(pieces[::2]), pieces[1::2]
         return masked, names
+
+    def _columns(self, lines: list[str]) -> Iterable[Sequence[str]]:
+        """The lines' entries, field by field."""
+        return zip(*map(self._entries.__getitem__, lines), strict=True) if lines else [()] * 4
+
+    def words(self, text: str, grammar: bool = False) -> list[str]:
+        masked, names = self._protect(self._sentences(normalise(text)))
+        words, with_grammar, parts, surfaces = self._columns(mecab.lines_of(masked))
+        placed = [""] * (2 * len(words))
+        placed[::2] = with_grammar if grammar else words
+        places, extra, _ = _extras("".join(parts), surfaces, names)
+        for place, word in zip(places, extra, strict=True):
+            placed[place] = word
+        return list(filter(None, placed))
 
     def read(self, sentences: list[str]) -> Reading:
         masked, names = self._protect(sentences)
         lines, which = mecab.parse(masked)
-        entries, numbers = list(map(self._entries.__getitem__, lines)), numbering()
-        parts = np.frombuffer(b"".join([entry[1] for entry in entries]), np.uint8)[which]
-        ends = (parts == _ENDS[0]).nonzero()[0]
-
-        # Each morpheme has two places: for its own word, and for a compound that it ends.
-        ids, spans = np.empty(2 * len(which), np.int32), np.zeros(2 * len(which), np.uint8)
-        ids[::2] = np.array([numbers[word] if word else -1 for word, _, _ in entries])[which]
-        ids[1::2] = -1
-        if names:
-            stand_ins = (parts == _NAMES[0]).nonzero()[0]
-            for place, sentence in zip(
-                stand_ins, ends.searchsorted(stand_ins).tolist(), strict=True
-            ):
-                if names.get(sentence) and len(name := names[sentence].pop()) <= limits.WORD_CHARS:
-                    ids[2 * place] = numbers[name.replace(" ", "_")]
-        if runs := [run.span() for run in _RUN.finditer(parts.data)]:
-            surfaces = np.array([entry[2] for entry in entries], object)[which].tolist()
-            found = _compounds(runs, surfaces, (ids[::2] >= 0).tobytes())
-            ids[found.places] = list(map(numbers.__getitem__, found.words))
-            spans[found.places] = found.spans
-        used = (ids >= 0).nonzero()[0]
-        return Reading(list(numbers), ids[used], spans[used], used.searchsorted(2 * ends))
+        words, _, parts, surfaces = self._columns(lines)
+        codes = np.frombuffer("".join(parts).encode(), np.uint8)[which]
+        places, extra, sizes = _extras(
+            str(codes.data, "ascii"), np.array(surfaces, object)[which].tolist(), names
+        )
+        numbers = numbering()
+        numbers[""] = -1
+        ids, spans = np.full(2 * len(which), -1, np.int32), np.zeros(2 * len(which), np.uint8)
+        ids[::2] = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))[which]
+        at = np.array(places, np.int64)
+        ids[at], spans[at] = list(map(numbers.__getitem__, extra)), sizes
+        used, ends = (ids >= 0).nonzero()[0], (codes == ord(_ENDS)).nonzero()[0]
+        return Reading(list(numbers)[1:], ids[used], spans[used], used.searchsorted(2 * ends))
 
 
-class _Compounds(NamedTuple):
-    places: list[int]
-    words: list[str]
-    spans: list[int]
+def _extras(
+    parts: str, surfaces: Sequence[str], names: dict[int, list[str]]
+) -> tuple[list[int], list[str], list[int]]:
+    """The protected names and the compounds among some morphemes: places, words and spans.
 
-
-def _compounds(runs: list[tuple[int, int]], surfaces: list[str], is_word: bytes) -> _Compounds:
-    found = places, words, spans = _Compounds([], [], [])
-    for start, stop in runs:
-        if stop - start <= _MOST_PARTS:
-            run, size = "".join(surfaces[start:stop]), is_word.count(1, start, stop)
+    Morpheme m has two places: 2m for its own word, and 2m + 1 for a compound that it ends.
+    """
+    places, words, spans = [], [], []
+    at, sentence = 0, 0
+    while names and (found := parts.find(_NAMES, at)) >= 0:
+        sentence += parts.count(_ENDS, at, found)
+        at = found + 1
+        if names.get(sentence) and len(name := names[sentence].pop(0)) <= limits.WORD_CHARS:
+            places.append(2 * found)
+            words.append(name.replace(" ", "_"))
+            spans.append(0)
+    for match in _RUN.finditer(parts):
+        if (size := _span_of(match[0])) is not None:
+            start, stop = match.span()
+            run = "".join(surfaces[start:stop])
             if len(run) <= limits.WORD_CHARS and (size or KATAKANA.fullmatch(run)):
                 places.append(2 * stop - 1)
                 words.append(run)
                 spans.append(size)
-    return found
+    return places, words, spans
+
+
+@lru_cache(1024)
+def _span_of(run: str) -> int | None:
+    """How many of a run's parts are words. None if it is too long to be a compound."""
+    return sum(map(str.isupper, run)) if len(run) <= _MOST_PARTS else None
 
 
 def whole_word(word: str) -> str:

@@ -19,7 +19,7 @@ _NUMBERS = r"\t%phl\t%phr\t%c"
 _KNOWN_LINE, _UNKNOWN_LINE = rf"%M{_NUMBERS}\n", r"%M\t%F-[0,1,2]\n"
 _FEATURES = rf"\n%m{_NUMBERS}\t%H"
 END = "."  # no morpheme prints as this
-_ARROW_FROM = 500_000  # characters of output
+_ARROW_FROM = 50_000  # characters
 _lock = threading.Lock()  # a tagger is not thread-safe
 os.register_at_fork(
     before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
@@ -42,39 +42,47 @@ def _tagger(known: str, unknown: str, end: str, *flags: str) -> "fugashi.Generic
     return fugashi.GenericTagger(shlex.join([*options, "-E", end, "-M", "1000", *flags]))
 
 
-def parse(sentences: list[str]) -> tuple[list[str], NDArray[np.integer]]:
-    """Short lines, and which of them each morpheme is, with `END` after each sentence.
+def _printed(sentences: list[str]) -> str:
+    with _lock:
+        return "\n".join(map(_tagger(_KNOWN_LINE, _UNKNOWN_LINE, END).parse, sentences))
+
+
+def lines_of(sentences: list[str]) -> list[str]:
+    """A short line for each morpheme, with `END` after each sentence.
 
     Equal lines mean equal morphemes, so callers can memoise.
     """
-    with _lock:
-        output = "\n".join(map(_tagger(_KNOWN_LINE, _UNKNOWN_LINE, END).parse, sentences))
-    if len(output) < _ARROW_FROM:
-        lines = output.split("\n") if sentences else []
+    return _printed(sentences).split("\n") if sentences else []
+
+
+def parse(sentences: list[str]) -> tuple[list[str], NDArray[np.integer]]:
+    """`lines_of` for a batch: some lines, and which of them each morpheme is."""
+    if sum(map(len, sentences)) < _ARROW_FROM:
+        lines = lines_of(sentences)
         return lines, np.arange(len(lines))
     # Arrow finds the distinct lines without making an object of each morpheme.
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    found = pc.split_pattern(pa.array([output], pa.large_string()), "\n").values.dictionary_encode()
-    return found.dictionary.to_pylist(), found.indices.to_numpy()
-
-
-def lines_of(sentence: str) -> list[str]:
-    lines, which = parse([sentence])
-    return [lines[line] for line in which[:-1]]
+    output = pa.array([_printed(sentences)], pa.large_string())
+    found = pc.split_pattern(output, "\n").values.dictionary_encode()
+    return found.dictionary.to_numpy(False).tolist(), found.indices.to_numpy()
 
 
 def describe(line: str) -> Morpheme:
-    """The morpheme behind a line from `parse`."""
+    """The morpheme behind a line."""
     entry = line.lstrip(" ")
     spaced = len(entry) < len(line)
     surface, *fields = entry.split("\t")
     if len(fields) < 3:
         return Morpheme(surface, spaced, "".join(fields))
     found = (_features(entry, surface) or _features(entry, surface, "--all-morphs")).split(",", 11)
-    pos = "-".join(level for level in found[:3] if level != "*")
-    return Morpheme(surface, spaced, pos, found[5], found[7], found[10])
+    return Morpheme(surface, spaced, _pos(*found[:3]), found[5], found[7], found[10])
+
+
+@cache
+def _pos(*levels: str) -> str:
+    return "-".join(level for level in levels if level != "*")
 
 
 def _features(entry: str, surface: str, *flags: str) -> str:

@@ -75,7 +75,7 @@ def test_the_short_output_names_the_same_entries_as_fugashi():
         expected = [
             (n.surface, n.feature.lemma or "", n.feature.orthBase or "") for n in tagger(sentence)
         ]
-        found = map(mecab.describe, mecab.lines_of(sentence))
+        found = map(mecab.describe, mecab.lines_of([sentence])[:-1])
         assert [(m.surface, m.lemma, m.base) for m in found] == expected
 
 
