@@ -13,8 +13,8 @@ from streamcb.model.basis import Basis, Origin
 from streamcb.model.corpus import Corpus
 from streamcb.model.estimators import Estimator, minimum_variance
 from streamcb.model.fit import fit_basis
+from streamcb.model.postings import Postings
 from streamcb.model.recipe import Recipe, SmoothSettings
-from streamcb.model.sentences import Postings
 from streamcb.text.tokens import Tokens
 
 
@@ -40,7 +40,7 @@ def hide_words(
     ids = corpus.vocabulary.find(corpus.vocabulary.spell(places, basis.words))
     skip = np.ones(len(corpus.vocabulary), bool)
     skip[ids] = False
-    held, uses = Postings(corpus.sentences, skip).of(ids)
+    held, uses = Postings(corpus.sentences, skip).of(ids).by_sentence()
     drawn = [random.permutation(row) for row in np.split(held[uses.indices], uses.indptr[1:-1])]
 
     def mrr(estimates: Vectors) -> float:

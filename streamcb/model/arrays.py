@@ -21,7 +21,7 @@ def unit(rows: NDArray[np.floating]) -> Vectors:
 
 
 def scale_to_unit(vector: Vectors, out: Vectors) -> None:
-    """`unit` for one vector, in a third of the calls. `out` is left alone if there is no direction."""
+    """`unit` for one vector, in a third of the calls. With no direction, `out` is left alone."""
     if (square := float(vector.dot(vector))) > _TINY:
         np.multiply(vector, square**-0.5, out)
 
@@ -36,15 +36,18 @@ class Growing(Generic[_T]):
         return len(self.array)
 
     def grow_to(self, size: int, fill: int = 0) -> NDArray[_T]:
-        old = len(self.array)
-        if size > old:
-            if size > len(self._buffer):
-                self._buffer = np.empty((size + size // 2, *self.array.shape[1:]), self.array.dtype)
-                self._buffer[:old] = self.array
-            self._buffer[old:size] = fill
-            self.array = self._buffer[:size]
+        if size > len(self.array):
+            self._append(size, fill)
         return self.array
 
     def extend(self, values: NDArray[Any]) -> None:
+        if len(values):
+            self._append(len(self.array) + len(values), values)
+
+    def _append(self, size: int, values: NDArray[Any] | int) -> None:
         old = len(self.array)
-        self.grow_to(old + len(values))[old:] = values
+        if size > len(self._buffer):
+            self._buffer = np.empty((size + size // 2, *self.array.shape[1:]), self.array.dtype)
+            self._buffer[:old] = self.array
+        self._buffer[old:size] = values
+        self.array = self._buffer[:size]

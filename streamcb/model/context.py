@@ -5,18 +5,16 @@ Here each companion adds what it says about the words that are used near it, whi
 regression learns from the SVD words (after Khodak et al., "A La Carte Embedding").
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from streamcb.model.arrays import Ids, Vectors, unit
 from streamcb.model.basis import Basis, text_weights
 from streamcb.model.corpus import Corpus
 from streamcb.model.hashing import fingerprints
+from streamcb.model.postings import Uses
 from streamcb.model.recipe import Recipe
-from streamcb.model.sentences import Postings, Sentences
+from streamcb.model.sentences import Live, Sentences
 from streamcb.model.sparse import csr
 from streamcb.text.tokens import offsets_of, ranges
 
@@ -27,36 +25,6 @@ _NEAR = 840  # a weight is this over the distance: an integer, so its sums are e
 _TEACHERS = 6_000  # the SVD words that the regression learns from
 _RIDGE = 0.3
 _HALF_LEARNED = 200_000  # tokens at which the regression counts as much as plain vectors do
-_SCAN = 200_000  # sentences searched at a time
-
-
-class Uses(NamedTuple):
-    """Some occurrences of some words, in the order of the words."""
-
-    words: Ids
-    rows: Ids  # which of `words` it is
-    tokens: Ids  # its place in the corpus
-    sentences: Ids
-
-    def part(self, start: int, stop: int) -> "Uses":
-        """The uses of `words[start:stop]`."""
-        at = slice(*self.rows.searchsorted([start, stop]))
-        return Uses(
-            self.words[start:stop], self.rows[at] - start, self.tokens[at], self.sentences[at]
-        )
-
-    @property
-    def counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.rows, minlength=len(self.words))
-
-
-def all_uses(text: Sentences, postings: Postings, words: Ids) -> Uses:
-    sentences, found = postings.of(words)
-    rows = np.repeat(np.arange(len(words)), np.diff(found.indptr))
-    sentences = sentences[found.indices]
-    tokens, offsets = text.places(sentences)
-    hits = np.flatnonzero(text.ids.array[tokens] == np.repeat(words[rows], np.diff(offsets)))
-    return Uses(words, np.repeat(rows, found.data), tokens[hits], np.repeat(sentences, found.data))
 
 
 def sampled_uses(corpus: Corpus, basis: Basis, words: Ids) -> Uses:
@@ -70,25 +38,25 @@ def sampled_uses(corpus: Corpus, basis: Basis, words: Ids) -> Uses:
     hashes[vocabulary.find(basis.words)] = fingerprints(basis.words).astype(np.uint32)
     row_of = np.full(len(vocabulary), -1, np.int32)
     row_of[words] = np.arange(len(words))
+    quota = np.minimum(SAMPLE / vocabulary.frequency[words] * 2**32, 2**32 - 1).astype(np.uint32)
+    # Threads may miss each other's updates to this, which only lets more uses through.
     luckiest = np.full(len(words), 2**32 - 1, np.uint32)
-    quota = np.minimum(SAMPLE / vocabulary.frequency[words] * 2**32, luckiest).astype(np.uint32)
-    found = [np.zeros((4, 0), np.int64)]
-    for start in range(0, len(text), _SCAN):
-        bounds = text.offsets.array[start : start + _SCAN + 1]
-        ids, lengths = text.ids.array[bounds[0] : bounds[-1]], np.diff(bounds)
-        drawn = np.add.reduceat(hashes[ids], bounds[:-1] - bounds[0], dtype=np.uint32)
-        alive = np.repeat(text.alive.array[start : start + _SCAN], lengths)
-        at = np.flatnonzero((row_of[ids] >= 0) & alive)
-        rows, lots = row_of[ids[at]], np.repeat(drawn, lengths)[at]
+
+    def pick(ids: Ids, offsets: Ids, live: Live) -> tuple[Ids, Ids]:
+        lengths, rows = np.diff(offsets), row_of.take(ids)
+        drawn = np.add.reduceat(hashes.take(ids), offsets[:-1], dtype=np.uint32)
+        at = np.flatnonzero((rows >= 0) & live)
+        rows, lots = rows[at], np.repeat(drawn, lengths)[at]
         np.minimum.at(luckiest, rows, lots)
         kept = lots <= np.maximum(quota, luckiest)[rows]
-        tokens = at[kept] + bounds[0]
-        sentences = bounds.searchsorted(tokens, "right") - 1 + start
-        found.append(np.array([rows[kept], lots[kept], tokens, sentences]))
-    uses = np.hstack(found)
-    uses = uses[:, uses[1] <= np.maximum(quota, luckiest)[uses[0]]]
-    uses = uses[:, np.argsort(uses[0], kind="stable")]
-    return Uses(words, uses[0], uses[2], uses[3])
+        return at[kept], lots[kept]
+
+    lots, tokens, sentences = text.scan(pick, 0, len(text))
+    rows = row_of[text.ids.array[tokens]].astype(np.int64)
+    np.minimum.at(luckiest, rows, lots.astype(np.uint32))
+    kept = np.flatnonzero(lots <= np.maximum(quota, luckiest)[rows])
+    kept = kept[np.argsort(rows[kept], kind="stable")]
+    return Uses(words, rows[kept], tokens[kept], sentences[kept])
 
 
 def companions(text: Sentences, uses: Uses) -> tuple[Ids, Ids, Ids]:
@@ -127,7 +95,7 @@ def context_table(corpus: Corpus, basis: Basis, unsmoothed: Vectors, recipe: Rec
     numbers = {column: number for number, column in enumerate(basis.columns)}
     renumber = np.array([numbers.get(column, -1) for column in corpus.counts.columns] + [-1])
     by_column = np.pad(unit(basis.projector), ((0, 1), (0, 0)))
-    described = np.hstack([unsmoothed, by_column[renumber[corpus.counts.table[ids, 0]]]])
+    described = np.hstack([unsmoothed, by_column[renumber[corpus.counts.columns_of(ids)[:, 0]]]])
 
     # The commonest words are unlike any new word, and the rarest have the least certain vectors.
     teachers = np.arange(size // 50, size)[: 2 * _TEACHERS]

@@ -105,10 +105,10 @@ class Corpus:
         self._counted = len(self.sentences)
 
     def _count(self, counts: Counts, sentences: Ids, sign: int) -> None:
-        for step in self.in_steps(sentences):
+        for step in self._in_steps(sentences):
             counts.add(*self.sentences.plain(step), sign)
 
-    def in_steps(self, sentences: Ids) -> Iterator[Ids]:
+    def _in_steps(self, sentences: Ids) -> Iterator[Ids]:
         """The sentences in runs of about `_COUNT_STEP` tokens."""
         offsets = self.sentences.offsets.array
         ends = np.cumsum(offsets[sentences + 1] - offsets[sentences])
@@ -181,9 +181,9 @@ class Corpus:
         corpus = cls(settings, thesaurus)
         corpus.ledger = Ledger(stored)
         corpus._posts = Growing(np.array(stored["posts"]))
-        corpus.vocabulary.enter(stored["words"])
+        corpus.vocabulary = Vocabulary(stored["words"])
         corpus.vocabulary.count(stored["ids"], stored["spans"], 1)
-        corpus.sentences.extend(stored["ids"], stored["spans"], stored["offsets"])
+        corpus.sentences = Sentences(stored)
         corpus.tokens = len(stored["ids"])
         corpus._counted = len(corpus.sentences)
         corpus._counts = corpus._new_counts(stored["columns"])

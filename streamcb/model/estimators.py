@@ -5,28 +5,25 @@ when one of them changes. Rare words have few sentences, so this costs about wha
 would, needs no dense row of state for each word, and leaves no rounding error after a delete.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from streamcb.model.arrays import Growing, Ids, Vectors, unit
 from streamcb.model.basis import Basis, Origin, Rows
-from streamcb.model.context import Uses, all_uses, companions, sampled_uses, tally
+from streamcb.model.context import companions, sampled_uses, tally
 from streamcb.model.corpus import Corpus
 from streamcb.model.hashing import fingerprints
+from streamcb.model.postings import Postings, Uses
 from streamcb.model.recipe import Recipe
-from streamcb.model.sentences import Postings
 from streamcb.model.smoothing import priors, trust
 from streamcb.model.sparse import csr
+from streamcb.model.threads import in_threads
 from streamcb.model.transforms import transform
 from streamcb.text.clean import KATAKANA
 from streamcb.text.tokens import offsets_of, ranges
 
 STEP = 4_000  # words estimated at a time
-_MOST_THREADS = 4
 _HEAD_START = 2  # uses: the learned table makes more of a sentence than the SVD does
 _LOOSE_PARTS = 0.25  # of the usual weight, for the parts of a run of katakana
 
@@ -89,14 +86,10 @@ class Estimator:
             rows.vectors[at] = found.vectors
             rows.origins[at], rows.evidence[at] = found.origins, found.evidence
 
-        if len(steps) == 1:
-            fill(steps[0])
-        elif steps:
-            # Once these two have caught up an estimate only reads, and mostly without the GIL.
+        if len(steps) > 1:  # once these two have caught up, an estimate only reads
             self.postings.catch_up()
             self.corpus.count_waiting()
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-                list(pool.map(fill, steps))
+        list(in_threads(fill, steps))
         return rows
 
     def settle(self, words: Ids) -> Rows:
@@ -104,8 +97,13 @@ class Estimator:
         if self.recipe.estimate.method != "context":
             return self.estimate(words)
         uses = sampled_uses(self.corpus, self.basis, words)
-        steps = [self.from_uses(uses.part(at, at + STEP)) for at in range(0, len(words), STEP)]
-        return self._finished(words, *map(np.concatenate, zip(*steps, strict=True)))
+
+        def step(start: int) -> Rows:
+            part = uses.part(start, start + STEP)
+            return self._finished(part.words, *self.from_uses(part))
+
+        steps = [vars(rows).values() for rows in in_threads(step, range(0, len(words), STEP))]
+        return Rows(*map(np.concatenate, zip(*steps, strict=True)))
 
     def estimate(self, words: Ids) -> Rows:
         """Rows for words that are not settled."""
@@ -122,8 +120,7 @@ class Estimator:
             vectors[at] = minimum_variance(*self.contexts(words[at]), self.basis.vectors)
             origins[at] = Origin.MIN_VARIANCE * vectors[at].any(axis=1)
         elif settings.method == "context":
-            uses = all_uses(self.corpus.sentences, self.postings, words[at])
-            vectors[at], origins[at] = self.from_uses(uses)
+            vectors[at], origins[at] = self.from_uses(self.postings.of(words[at]))
         return self._finished(words, vectors, origins)
 
     def _finished(self, words: Ids, vectors: Vectors, origins: NDArray[np.uint8]) -> Rows:
@@ -202,7 +199,7 @@ class Estimator:
 
     def contexts(self, words: Ids) -> tuple[csr_array, csr_array]:
         """z(w|c) and z(w_i|c) over the sentences of these words."""
-        sentences, uses = self.postings.of(words)
+        sentences, uses = self.postings.of(words).by_sentence()
         ids, offsets = self.corpus.sentences.plain(sentences)
         places = self.places[ids]
         known = places >= 0

@@ -1,24 +1,32 @@
-"""The tokens of every post, and the way from a word to its sentences."""
+"""The tokens of every post."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from streamcb.model.arrays import Growing, Ids
-from streamcb.model.sparse import LevelledMatrix, csr
+from streamcb.model.arrays import Arrays, Growing, Ids
+from streamcb.model.sparse import csr
+from streamcb.model.threads import in_threads
 from streamcb.text.tokens import offsets_of, ranges
 
-_INDEX_STEP = 500_000  # sentences indexed at a time, which bounds the memory for it
+_SCAN_STEP = 30_000  # sentences searched at a time, whose arrays then fit the cache
+
+Live = NDArray[np.bool_] | np.bool_  # for each token, or for all
+# From some sentences' ids and offsets, the ascending places of the tokens wanted, and their values.
+Pick = Callable[[Ids, Ids, Live], tuple[Ids, Ids]]
 
 
 class Sentences:
     """Append-only, so another thread can read what is there. A deleted sentence is only marked."""
 
-    def __init__(self) -> None:
-        self.ids = Growing(np.zeros(0, np.int32))
-        self.spans = Growing(np.zeros(0, np.uint8))  # as in `Tokens`
-        self.offsets = Growing(np.zeros(1, np.int64))
-        self.alive = Growing(np.zeros(0, bool))
+    def __init__(self, stored: Arrays | None = None) -> None:
+        """What is stored is not copied until something is added."""
+        self.ids = Growing(stored["ids"] if stored else np.zeros(0, np.int32))
+        self.spans = Growing(stored["spans"] if stored else np.zeros(0, np.uint8))  # as in `Tokens`
+        self.offsets = Growing(stored["offsets"] if stored else np.zeros(1, np.int64))
+        self.alive = Growing(np.ones(len(self.offsets) - 1, bool))
 
     def __len__(self) -> int:
         return len(self.alive)
@@ -39,6 +47,21 @@ class Sentences:
         keep = self.spans.array[places] == 0
         return self.ids.array[places[keep]], offsets_of(keep)[offsets]
 
+    def scan(self, pick: Pick, start: int, stop: int) -> NDArray[np.int64]:
+        """Search these sentences, in threads. Three rows: each find's value, token and sentence."""
+
+        def search(first: int) -> NDArray[np.int64]:
+            last = min(first + _SCAN_STEP, stop)
+            bounds, alive = self.offsets.array[first : last + 1], self.alive.array[first:last]
+            offsets = bounds - bounds[0]
+            live = np.True_ if alive.all() else np.repeat(alive, np.diff(offsets))
+            at, values = pick(self.ids.array[bounds[0] : bounds[-1]], offsets, live)
+            sentences = offsets.searchsorted(at, "right") + (first - 1)
+            return np.array([values, at + bounds[0], sentences], np.int64)
+
+        found = in_threads(search, range(start, stop, _SCAN_STEP))
+        return np.hstack([np.zeros((3, 0), np.int64), *found])
+
 
 def by_word(ids: Ids, offsets: Ids) -> tuple[NDArray[np.int64], csr_array]:
     """The ascending words of some sentences, and their word-by-sentence matrix of counts."""
@@ -50,38 +73,6 @@ def by_word(ids: Ids, offsets: Ids) -> tuple[NDArray[np.int64], csr_array]:
         used = np.zeros(size, bool)
         used[ids] = True
         words, local = np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[ids]
-    matrix = csr(np.ones(len(ids), np.int64), local, offsets, len(words)).T.tocsr()
+    matrix = csr(np.ones(len(ids), np.int32), local, offsets, len(words)).T.tocsr()
     matrix.sum_duplicates()
     return words.astype(np.int64), matrix
-
-
-class Postings:
-    """For each word that is not skipped, the sentences that hold it. Catches up when asked."""
-
-    _COLUMNS = 2**31 - 1
-
-    def __init__(self, sentences: Sentences, skip: NDArray[np.bool_]) -> None:
-        self._sentences = sentences
-        self._skip = np.append(skip, False)  # the last entry stands for every later word
-        self._matrix = LevelledMatrix(self._COLUMNS)
-        self._indexed = 0
-
-    def catch_up(self) -> None:
-        for start in range(self._indexed, end := len(self._sentences), _INDEX_STEP):
-            bounds = self._sentences.offsets.array[start : min(start + _INDEX_STEP, end) + 1]
-            ids = self._sentences.ids.array[bounds[0] : bounds[-1]]
-            kept = np.flatnonzero(~self._skip.take(ids, mode="clip"))
-            words, found = by_word(ids[kept], np.searchsorted(kept, bounds - bounds[0]))
-            self._matrix.add(
-                words, csr(found.data, found.indices + start, found.indptr, self._COLUMNS)
-            )
-        self._indexed = end
-
-    def of(self, words: Ids) -> tuple[NDArray[np.int64], csr_array]:
-        """The live sentences that hold any of the words, and z(w|c): words by those sentences."""
-        self.catch_up()
-        found = self._matrix.take(words)
-        found.data *= self._sentences.alive.array[found.indices]
-        found.eliminate_zeros()
-        sentences, local = np.unique(found.indices, return_inverse=True)
-        return sentences.astype(np.int64), csr(found.data, local, found.indptr, len(sentences))

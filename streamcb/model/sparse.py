@@ -13,15 +13,27 @@ from streamcb.text.tokens import offsets_of
 
 def csr(data: np.ndarray, indices: Ids, offsets: Ids, columns: int) -> csr_array:
     """A CSR matrix with 32-bit indices where they fit, since scipy keeps whatever it is given."""
-    kind = np.int32 if len(indices) < 2**31 else np.int64
+    kind = np.int32 if max(len(indices), columns) < 2**31 else np.int64
     parts = data, indices.astype(kind, copy=False), offsets.astype(kind, copy=False)
     return csr_array(parts, shape=(len(offsets) - 1, columns))
 
 
-def _holding(matrix: csr_array, largest: int) -> csr_array:
+def holding(matrix: csr_array, largest: int) -> csr_array:
     """With 32-bit entries if they have room for `largest`, which saves a third of the memory."""
     data = matrix.data.astype(np.int32 if largest < 2**31 else np.int64, copy=False)
     return csr(data, matrix.indices, matrix.indptr, matrix.shape[1])
+
+
+def largest_in(matrix: csr_array) -> int:
+    """The furthest that an entry is from zero."""
+    return int(max(matrix.data.max(initial=0), -matrix.data.min(initial=0)))
+
+
+def row_block(matrix: csr_array, rows: slice) -> csr_array:
+    """`matrix[rows]` for a run of rows, without scipy's two passes over its entries."""
+    offsets = matrix.indptr[rows.start : rows.stop + 1]
+    held = slice(offsets[0], offsets[-1])
+    return csr(matrix.data[held], matrix.indices[held], offsets - offsets[0], matrix.shape[1])
 
 
 class _Level(NamedTuple):
@@ -55,8 +67,8 @@ class LevelledMatrix:
 
     def add(self, rows: Ids, matrix: csr_array) -> None:
         """Add `matrix` to the ascending `rows`."""
-        largest = int(max(matrix.data.max(initial=0), -matrix.data.min(initial=0)))
-        self._levels.append(_Level(rows.astype(np.int32), _holding(matrix, largest), largest))
+        largest = largest_in(matrix)
+        self._levels.append(_Level(rows.astype(np.int32), holding(matrix, largest), largest))
         while (
             len(self._levels) > 1 and self._levels[-2].matrix.nnz < 3 * self._levels[-1].matrix.nnz
         ):
@@ -67,14 +79,14 @@ class LevelledMatrix:
         rows = np.sort(np.concatenate([older.rows, newer.rows]), kind="stable")
         rows = rows[np.diff(rows, prepend=-1) > 0]  # several times faster than np.union1d
         largest = older.largest + newer.largest
-        total = _holding(older.spread(rows), largest) + _holding(newer.spread(rows), largest)
+        total = holding(older.spread(rows), largest) + holding(newer.spread(rows), largest)
         self._levels[-2:] = [_Level(rows, total, largest)]
 
     def take(self, rows: Ids) -> csr_array:
         """These rows, in this order."""
         rows = rows.astype(np.int32, copy=False)
         largest = sum(level.largest for level in self._levels)
-        parts = [_holding(level.take(rows), largest) for level in reversed(self._levels)]
+        parts = [holding(level.take(rows), largest) for level in reversed(self._levels)]
         return reduce(add, parts) if parts else csr_array((len(rows), self.columns), dtype=np.int32)
 
     def whole(self) -> tuple[Ids, csr_array]:

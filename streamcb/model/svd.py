@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, eigh, qr
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+
+from streamcb.model.sparse import row_block
 
 Matrix = NDArray[np.floating[Any]]
 
 EXACT_UP_TO = 6_000  # on the shorter side; the Gram matrix costs the cube of this
 _DOUBLE_UP_TO = 1_000  # a small matrix may be short of rank, which takes precision to see
 _BLOCK = 2_048
+_DENSE_FROM = 0.02  # of the cells
 _STRIP = 32
 
 
@@ -37,10 +40,13 @@ def truncated_svd(x: csr_array, rank: int) -> Svd:
     return Svd(u * signs, s, v * signs)
 
 
-def _blocks(x: csr_array) -> Iterator[Matrix]:
-    # Counts are far denser than the point at which BLAS overtakes a sparse product.
+def _blocks(x: csr_array) -> Iterator[csr_array | Matrix]:
+    """The rows some at a time: dense where BLAS is the faster, and then good until the next."""
+    dense = np.empty((_BLOCK, x.shape[1]), x.dtype)
     for start in range(0, x.shape[0], _BLOCK):
-        yield x[start : start + _BLOCK].toarray()
+        block = row_block(x, slice(start, start + _BLOCK))
+        thin = block.nnz < _DENSE_FROM * block.shape[0] * block.shape[1]
+        yield block if thin else block.toarray(out=dense[: block.shape[0]])
 
 
 def _leading(gram: Matrix, rank: int) -> tuple[Matrix, Matrix]:
@@ -56,10 +62,23 @@ def _exact(x: csr_array, rank: int) -> Svd:
     x = x.astype(np.float64 if x.shape[1] <= _DOUBLE_UP_TO else np.float32, copy=False)
     gram = np.zeros((x.shape[1],) * 2, x.dtype, order="F")
     syrk = blas.get_blas_funcs("syrk", (gram,))
+    thin = []
     for block in _blocks(x):
-        gram = syrk(1.0, block.T, beta=1.0, c=gram, lower=True, overwrite_c=True)
+        if isinstance(block, np.ndarray):
+            gram = syrk(1.0, block.T, beta=1.0, c=gram, lower=True, overwrite_c=True)
+        else:
+            thin.append(block)
+    if thin:
+        rows = vstack(thin, "csr")
+        gram += (rows.T.tocsr() @ rows).toarray().T
     s, v = _leading(gram, rank)
-    return Svd(np.vstack([block @ v for block in _blocks(x)]) / s, s, v)
+    # numpy and scipy have a BLAS each, and the threads of one would spin while the other works.
+    gemm, scaled = blas.get_blas_funcs("gemm", (gram,)), v / s
+    u = [
+        gemm(1.0, scaled.T, block.T).T if isinstance(block, np.ndarray) else block @ scaled
+        for block in _blocks(x)
+    ]
+    return Svd(np.vstack(u), s, v)
 
 
 def _strips(space: Matrix) -> Iterator[Matrix]:

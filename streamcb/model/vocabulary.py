@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 
 from streamcb.model.arrays import Growing, Ids
 
+_COMMON = 8  # uses
+_COUNT_STEP = 500_000  # tokens
+
 
 class Vocabulary:
-    def __init__(self) -> None:
-        self.words: list[str] = []
-        self.numbers: dict[str, int] = {}
-        self._frequency = Growing(np.zeros(0, np.int64))
-        self._plain = Growing(np.zeros(0, np.int64))
+    def __init__(self, words: Sequence[str] = ()) -> None:
+        self.words = list(words)
+        self._numbers: dict[str, int] = {}
+        self._whole = not words  # whether `_numbers` has every word
+        self._frequency = Growing(np.zeros(len(words), np.int64))
+        self._plain = Growing(np.zeros(len(words), np.int64))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -28,9 +32,23 @@ class Vocabulary:
         """Uses as a single token. It is 0 for a word seen only as a compound."""
         return self._plain.array
 
+    @property
+    def numbers(self) -> dict[str, int]:
+        if not self._whole:
+            self._numbers = dict(zip(self.words, range(len(self.words)), strict=True))
+            self._whole = True
+        return self._numbers
+
     def find(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Each word's number, or -1."""
-        return np.fromiter(map(self.numbers.get, words, repeat(-1)), np.int32, len(words))
+        if not self._whole:
+            # A rebuild looks up only common words, and so is spared a table of millions of others.
+            if not self._numbers:
+                common = np.flatnonzero(self.frequency >= _COMMON)
+                self._numbers = dict(zip(self.spell(common), common.tolist(), strict=True))
+            if (found := _numbers_in(self._numbers, words)).min(initial=0) >= 0:
+                return found
+        return _numbers_in(self.numbers, words)
 
     def enter(self, words: Sequence[str]) -> NDArray[np.int32]:
         """The numbers of distinct words, adding those that are new."""
@@ -41,7 +59,7 @@ class Vocabulary:
         fresh = self.spell(new, words)
         self._frequency.grow_to(size)
         self._plain.grow_to(size)
-        self.numbers.update(zip(fresh, range(first, size), strict=True))
+        self._numbers.update(zip(fresh, range(first, size), strict=True))
         self.words += fresh
         return numbers
 
@@ -49,8 +67,10 @@ class Vocabulary:
         return list(map((self.words if words is None else words).__getitem__, ids.tolist()))
 
     def count(self, ids: Ids, spans: NDArray[np.uint8], sign: int) -> None:
-        np.add.at(self.frequency, ids, sign)
-        np.add.at(self.plain_frequency, ids[spans == 0], sign)
+        for start in range(0, len(ids), _COUNT_STEP):
+            step = slice(start, start + _COUNT_STEP)
+            np.add.at(self.frequency, ids[step], sign)
+            np.add.at(self.plain_frequency, ids[step][spans[step] == 0], sign)
 
     def most_frequent(self, limit: int, among: Ids | None = None) -> NDArray[np.int64]:
         """By plain frequency. Ties go by spelling, so that the order of arrival cannot matter."""
@@ -60,3 +80,7 @@ class Vocabulary:
             ids = ids[frequency[ids] >= np.partition(frequency[ids], -limit)[-limit]]
         ranked = sorted(zip((-frequency[ids]).tolist(), self.spell(ids), ids.tolist(), strict=True))
         return np.array([word for _, _, word in ranked[:limit]], np.int64)
+
+
+def _numbers_in(numbers: dict[str, int], words: Sequence[str]) -> NDArray[np.int32]:
+    return np.fromiter(map(numbers.get, words, repeat(-1)), np.int32, len(words))

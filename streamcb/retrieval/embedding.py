@@ -60,6 +60,6 @@ class Embedder(dict[str, Term | None]):
                     weights.append(term[1] if uses == 1 else term[1] * uses**power)
                     known |= term[2]
             if known:
-                rows: Vectors = np.ndarray((len(vectors), dimensions), np.float32, b"".join(vectors))
+                rows = np.frombuffer(b"".join(vectors), np.float32).reshape(-1, dimensions)
                 scale_to_unit(np.array(weights, np.float32).dot(rows), sums[row])
         return sums

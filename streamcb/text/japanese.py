@@ -35,7 +35,7 @@ _STAND_IN = "zqxjw"
 # capitals if it is a word itself. The end of a sentence and the stand-in for a name break one too.
 _BREAKS, _JOINS, _OPENS, _ENDS, _NAMES = "-", "j", "o", ".", "n"
 _RUN = re.compile("[ojOJ][jJ]+")
-Entry = tuple[str, str, str, str]  # the word or ""; that or the function word; its part; its surface
+Entry = tuple[str, str, str, str]  # the word or ""; that or the function word; part; surface
 
 
 def _word(morpheme: mecab.Morpheme) -> str:

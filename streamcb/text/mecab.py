@@ -1,7 +1,7 @@
 """MeCab with unidic-lite, asked for as little as will name each dictionary entry.
 
 Printing a node's features costs half as much again as finding the node. So the tagger prints only
-the surface, context ids and cost, and an entry's features are fetched once, when first seen.
+the surface, a context id and the cost, and an entry's features are fetched when first seen.
 """
 
 import os
@@ -15,7 +15,7 @@ import numpy as np
 import unidic_lite
 from numpy.typing import NDArray
 
-_NUMBERS = r"\t%phl\t%phr\t%c"
+_NUMBERS = r"\t%phl\t%c"  # in this dictionary, the right context id would tell no more apart
 _KNOWN_LINE, _UNKNOWN_LINE = rf"%M{_NUMBERS}\n", r"%M\t%F-[0,1,2]\n"
 _FEATURES = rf"\n%m{_NUMBERS}\t%H"
 END = "."  # no morpheme prints as this
@@ -74,7 +74,7 @@ def describe(line: str) -> Morpheme:
     entry = line.lstrip(" ")
     spaced = len(entry) < len(line)
     surface, *fields = entry.split("\t")
-    if len(fields) < 3:
+    if len(fields) < 2:
         return Morpheme(surface, spaced, "".join(fields))
     found = (_features(entry, surface) or _features(entry, surface, "--all-morphs")).split(",", 11)
     return Morpheme(surface, spaced, _pos(*found[:3]), found[5], found[7], found[10])

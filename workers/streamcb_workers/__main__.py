@@ -1,5 +1,6 @@
 """The entry point of every role. `streamcb.launch` makes the arguments."""
 
+import gc
 import logging
 import os
 import signal
@@ -22,7 +23,11 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return int(import_module(f"streamcb_workers.{launch.role}.role").run(launch) or 0)
+        gc.disable()  # importing makes little garbage, and what it makes stays
+        role = import_module(f"streamcb_workers.{launch.role}.role")
+        gc.freeze()
+        gc.enable()
+        return int(role.run(launch) or 0)
     except StreamcbError as error:
         print(f"streamcb: {error}", file=sys.stderr)
         return REFUSED

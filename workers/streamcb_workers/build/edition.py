@@ -47,6 +47,9 @@ class Edition:
         fixed = Basis(**unpack(store.load(basis.file), basis.file.name))
         self.columns = fixed.columns
         self._estimator = Estimator(corpus, fixed, recipe)
+
+    def warm(self) -> None:
+        """Index the corpus now, so that the first delta does not wait for it."""
         self._estimator.postings.catch_up()
 
     @property

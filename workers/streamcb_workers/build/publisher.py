@@ -55,6 +55,7 @@ class Publisher:
         except Damaged:
             _log.warning("the newest version is damaged; rebuilding", exc_info=True)
             return
+        edition.warm()
         state.corpus.track([*state.corpus.counts.columns, *edition.columns])
         self.edition, self._shown = edition, edition.origins != Origin.NONE
         if position == state.position and latest.version == self._number:

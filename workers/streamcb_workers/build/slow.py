@@ -49,8 +49,13 @@ class SlowJobs:
         self._jobs.clear()
         self.abandoned = threading.Event()
 
-    def start(self, *, rebuild: bool, erase: bool = False, force: bool = False) -> Future[Finished]:
-        """Checkpoint the corpus as it is now, and have a worker rebuild or compact from that."""
+    def start(
+        self, *, rebuild: bool, erase: bool = False, force: bool = False, last: bool = False
+    ) -> Future[Finished]:
+        """Checkpoint the corpus as it is now, and have a worker rebuild or compact from that.
+
+        After the `last` rebuild, no deltas are expected.
+        """
         store, state = self._store, self._state
         corpus, position, stamp, recipe = state.corpus, state.position, state.stamp, state.recipe
         reusable = state.checkpoint and state.checkpoint.position == str(position) and not rebuild
@@ -65,11 +70,12 @@ class SlowJobs:
             assert checkpoint is not None
             task = SlowTask(os.urandom(8).hex(), checkpoint, recipe, rebuild, erase, force)
             outcome = self._run(task)
+            edition = None
             if built := outcome.built:
-                return Finished(
-                    outcome, Edition(store, corpus, recipe, built.basis, [built.layer], stamp)
-                )
-            return Finished(outcome, None)
+                edition = Edition(store, corpus, recipe, built.basis, [built.layer], stamp)
+                if not last:
+                    edition.warm()
+            return Finished(outcome, edition)
 
         return in_background(work, self.wake)
 

@@ -39,7 +39,7 @@ class State:
                     self.checkpoint, self.position = newest, Position.parse(newest.position)
             except Damaged:
                 _log.warning("recounting the segments", exc_info=True)
-        _ = self.corpus.counts.table  # built now, so that no delta waits seconds for it
+        _ = self.corpus.vocabulary.numbers  # built now, so that no delta waits seconds for it
         self._stamped_from, self.loaded = self.position, self.checkpoint
 
     def apply(self, segment: Segment) -> Counter[str]:

@@ -102,9 +102,8 @@ class Rebuilds(Chore):
         corpus.track([*corpus.wanted_columns(), *(edition.columns if edition else [])])
         self._starting = self._board.rebuilds()[0], corpus.churn, corpus.tokens
         self.status.running = True
-        return jobs.start(
-            rebuild=True, force=self.served < self._board.forced() <= self._starting[0]
-        )
+        force = self.served < self._board.forced() <= self._starting[0]
+        return jobs.start(rebuild=True, force=force, last=self.eager)
 
     def take(self, finished: Finished) -> None:
         outcome, edition = finished

@@ -6,7 +6,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamcb.errors import BadFile, ConfigError
-from streamcb.model.fit import Fitted
 from streamcb.model.recipe import Recipe
 from streamcb.retrieval.base import ConceptBase
 from streamcb.retrieval.table import Table
@@ -15,6 +14,7 @@ from streamcb.storage.layers import Layer
 
 if TYPE_CHECKING:
     from streamcb.lab.datasets import RetrievalSet
+    from streamcb.model.fit import Fitted  # the builder imports this file, and needs no LAPACK
 
 _ENOUGH_WORDS = 500  # among fewer, a site may really have a single topic
 _COLLAPSED = 0.98  # the length of the mean of the unit vectors
@@ -33,7 +33,7 @@ def evaluation_set(settings: Building) -> "RetrievalSet | None":
 
 
 def objection(
-    fitted: Fitted,
+    fitted: "Fitted",
     recipe: Recipe,
     tokens: int,
     current: ConceptBase | None,
