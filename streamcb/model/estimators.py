@@ -20,6 +20,7 @@ from streamcb.model.smoothing import priors, trust
 from streamcb.model.sparse import csr
 from streamcb.model.threads import in_threads
 from streamcb.model.transforms import transform
+from streamcb.model.vocabulary import Vocabulary
 from streamcb.text.clean import KATAKANA
 from streamcb.text.tokens import offsets_of, ranges
 
@@ -44,41 +45,47 @@ def minimum_variance(uses: csr_array, known: csr_array, vectors: Vectors) -> Vec
     return unit((shares @ known) @ vectors)
 
 
+def eligible(vocabulary: Vocabulary, words: Ids, recipe: Recipe) -> NDArray[np.bool_]:
+    """Whether the live posts use each word enough for it to be published."""
+    frequency, settings = vocabulary.frequency[words], recipe.estimate
+    enough = (vocabulary.plain_frequency[words] > 0) | (frequency >= settings.compound_from)
+    at = np.flatnonzero(~enough & (frequency >= settings.katakana_from))
+    enough[at] = _katakana(vocabulary.spell(words[at]))
+    return enough
+
+
 class Estimator:
     """The current row of any word of a changing corpus, under one basis."""
 
-    def __init__(self, corpus: Corpus, basis: Basis, recipe: Recipe) -> None:
+    def __init__(
+        self, corpus: Corpus, basis: Basis, recipe: Recipe, only: Ids | None = None
+    ) -> None:
+        """If it will be asked about `only` some words, the others need not be indexed."""
         self.corpus, self.basis, self.recipe = corpus, basis, recipe
         settled = corpus.vocabulary.enter(basis.words)
         self._places = Growing(np.full(len(corpus.vocabulary), -1, np.int32))
         self._places.array[settled] = np.arange(len(settled))
-        self.postings = Postings(corpus.sentences, skip=self._places.array >= 0)
+        skip = np.full(len(self._places), only is not None)
+        skip[[] if only is None else only], skip[settled] = False, True
+        self.postings = Postings(corpus.sentences, skip)
 
     @property
     def places(self) -> NDArray[np.int32]:
         """For each word, its row in the basis, or -1."""
         return self._places.grow_to(len(self.corpus.vocabulary), -1)
 
-    def eligible(self, words: Ids) -> NDArray[np.bool_]:
-        """Whether the live posts use each word enough for it to be published."""
-        vocabulary = self.corpus.vocabulary
-        frequency, settings = vocabulary.frequency[words], self.recipe.estimate
-        enough = (vocabulary.plain_frequency[words] > 0) | (frequency >= settings.compound_from)
-        at = np.flatnonzero(~enough & (frequency >= settings.katakana_from))
-        enough[at] = _katakana(vocabulary.spell(words[at]))
-        return enough
-
     def rows(self, words: Ids) -> Rows:
         basis, size = self.basis, len(words)
         vectors = np.zeros((size, basis.vectors.shape[1]), np.float32)
         rows = Rows(vectors, np.zeros(size, np.uint8), np.zeros(size, np.int64))
-        places, eligible = self.places[words], self.eligible(words)
+        places, wanted = self.places[words], eligible(self.corpus.vocabulary, words, self.recipe)
 
-        at = np.flatnonzero(eligible & (places >= 0))
+        at = np.flatnonzero(wanted & (places >= 0))
         rows.vectors[at] = basis.vectors[places[at]]
         rows.origins[at], rows.evidence[at] = basis.origins[places[at]], basis.evidence[places[at]]
 
-        loose = np.flatnonzero(eligible & (places < 0))
+        loose = np.flatnonzero(wanted & (places < 0))
+        loose = loose[np.argsort(words[loose])]  # words that came together lie together in memory
         steps = [loose[start : start + STEP] for start in range(0, len(loose), STEP)]
 
         def fill(at: Ids) -> None:

@@ -10,10 +10,12 @@ from streamcb.model.arrays import Ids, unit
 from streamcb.model.basis import Basis, Origin, Rows
 from streamcb.model.context import context_table
 from streamcb.model.corpus import Corpus
-from streamcb.model.estimators import STEP, Estimator
+from streamcb.model.estimators import STEP, Estimator, eligible
 from streamcb.model.hashing import directions
+from streamcb.model.order import by_frequency
 from streamcb.model.recipe import Recipe
 from streamcb.model.smoothing import smoothed
+from streamcb.model.sparse import column_sums
 from streamcb.model.svd import truncated_svd
 from streamcb.model.transforms import transform
 
@@ -31,11 +33,12 @@ class Fitted(NamedTuple):
 def fit(corpus: Corpus, recipe: Recipe, previous: Basis | None = None) -> Fitted:
     """A new basis, rotated onto the previous one, and the row of every word under it."""
     basis, drift = _aligned_basis(corpus, recipe, previous)
-    estimator, vocabulary = Estimator(corpus, basis, recipe), corpus.vocabulary
-    words = _ranked(corpus, np.flatnonzero(estimator.eligible(np.arange(len(vocabulary)))))
+    vocabulary = corpus.vocabulary
+    words = np.flatnonzero(eligible(vocabulary, np.arange(len(vocabulary)), recipe))
+    words = _ranked(corpus, words)
 
     # The rows are the largest thing here, so those that are found move up in place.
-    rows = estimator.rows(words)
+    rows = Estimator(corpus, basis, recipe, only=words).rows(words)
     found = np.flatnonzero(rows.origins)
     for start in range(0, len(found) if len(found) < len(words) else 0, STEP):
         at = found[start : start + STEP]
@@ -50,10 +53,7 @@ def fit_basis(corpus: Corpus, recipe: Recipe) -> Basis:
 
 
 def _ranked(corpus: Corpus, words: Ids) -> Ids:
-    """The most frequent first, and then by spelling."""
-    vocabulary = corpus.vocabulary
-    words = np.array(sorted(words.tolist(), key=vocabulary.words.__getitem__), np.int64)
-    return words[np.argsort(-vocabulary.frequency[words], kind="stable")]
+    return words[by_frequency(corpus.vocabulary.spell(words), corpus.vocabulary.frequency[words])]
 
 
 def _aligned_basis(
@@ -84,7 +84,7 @@ def _decomposed(corpus: Corpus, recipe: Recipe) -> Basis:
     words = vocabulary.most_frequent(settings.rows, counted[np.diff(matrix.indptr) > 0])
 
     counts = corpus.rows(words, columns)
-    totals = counts.sum(axis=0).astype(np.float64)
+    totals = column_sums(counts)
     u, s, v = truncated_svd(transform(counts, totals, settings), dimensions)
     # A word that shares no context with the rest can fall outside the leading components.
     placed = np.linalg.norm(u, axis=1) > 1e-6
@@ -116,7 +116,7 @@ def _with_frequent_compounds(corpus: Corpus, basis: Basis, recipe: Recipe) -> Ba
     if not frequent.any():
         return basis
     words = _ranked(corpus, np.flatnonzero(frequent))
-    rows = Estimator(corpus, basis, recipe).settle(words)
+    rows = Estimator(corpus, basis, recipe, only=words).settle(words)
     found = np.flatnonzero(rows.origins)
     return replace(
         basis,

@@ -5,10 +5,13 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from streamcb.model.arrays import Ids
 from streamcb.text.tokens import offsets_of
+
+_SUM_STEP = 500_000  # entries
 
 
 def csr(data: np.ndarray, indices: Ids, offsets: Ids, columns: int) -> csr_array:
@@ -34,6 +37,15 @@ def row_block(matrix: csr_array, rows: slice) -> csr_array:
     offsets = matrix.indptr[rows.start : rows.stop + 1]
     held = slice(offsets[0], offsets[-1])
     return csr(matrix.data[held], matrix.indices[held], offsets - offsets[0], matrix.shape[1])
+
+
+def column_sums(matrix: csr_array) -> NDArray[np.float64]:
+    """scipy's own sum would first copy every entry to 64 bits."""
+    sums = np.zeros(matrix.shape[1])
+    for start in range(0, matrix.nnz, _SUM_STEP):
+        step = slice(start, start + _SUM_STEP)
+        sums += np.bincount(matrix.indices[step], matrix.data[step], len(sums))
+    return sums
 
 
 class _Level(NamedTuple):

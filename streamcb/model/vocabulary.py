@@ -6,19 +6,22 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from streamcb.model.arrays import Growing, Ids
+from streamcb.model.arrays import Arrays, Growing, Ids
+from streamcb.model.order import by_frequency
 
 _COMMON = 8  # uses
-_COUNT_STEP = 500_000  # tokens
 
 
 class Vocabulary:
-    def __init__(self, words: Sequence[str] = ()) -> None:
-        self.words = list(words)
+    def __init__(self, stored: Arrays | None = None) -> None:
+        self.words: list[str] = list(stored["words"]) if stored else []
         self._numbers: dict[str, int] = {}
-        self._whole = not words  # whether `_numbers` has every word
-        self._frequency = Growing(np.zeros(len(words), np.int64))
-        self._plain = Growing(np.zeros(len(words), np.int64))
+        self._whole = not stored  # whether `_numbers` has every word
+        frequency, joined = np.zeros((2, len(self.words)), np.int64)
+        if stored:
+            np.add.at(frequency, stored["ids"], 1)
+            np.add.at(joined, stored["ids"][np.flatnonzero(stored["spans"] > 0)], 1)
+        self._frequency, self._plain = Growing(frequency), Growing(frequency - joined)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -67,19 +70,16 @@ class Vocabulary:
         return list(map((self.words if words is None else words).__getitem__, ids.tolist()))
 
     def count(self, ids: Ids, spans: NDArray[np.uint8], sign: int) -> None:
-        for start in range(0, len(ids), _COUNT_STEP):
-            step = slice(start, start + _COUNT_STEP)
-            np.add.at(self.frequency, ids[step], sign)
-            np.add.at(self.plain_frequency, ids[step][spans[step] == 0], sign)
+        np.add.at(self.frequency, ids, sign)
+        np.add.at(self.plain_frequency, ids[spans == 0], sign)
 
     def most_frequent(self, limit: int, among: Ids | None = None) -> NDArray[np.int64]:
-        """By plain frequency. Ties go by spelling, so that the order of arrival cannot matter."""
+        """By plain frequency."""
         frequency = self.plain_frequency
         ids = np.flatnonzero(frequency) if among is None else among[frequency[among] > 0]
         if len(ids) > limit:
             ids = ids[frequency[ids] >= np.partition(frequency[ids], -limit)[-limit]]
-        ranked = sorted(zip((-frequency[ids]).tolist(), self.spell(ids), ids.tolist(), strict=True))
-        return np.array([word for _, _, word in ranked[:limit]], np.int64)
+        return ids[by_frequency(self.spell(ids), frequency[ids])[:limit]].astype(np.int64)
 
 
 def _numbers_in(numbers: dict[str, int], words: Sequence[str]) -> NDArray[np.int32]:

@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from streamcb.errors import ConfigError
 from streamcb.model.arrays import Ids, Vectors
 from streamcb.model.basis import Origin
+from streamcb.model.order import by_frequency
+from streamcb.model.threads import in_threads
 from streamcb.retrieval.base import ConceptBase
 from streamcb.retrieval.expansion import SPARE, alike
 from streamcb.retrieval.ranking import best
 from streamcb.storage.store import Where
 
 SYNONYM_WORDS = 50_000  # every pair is compared, so the time grows with the square of this
-_ROWS = 8192  # at a time
+_ROWS = 4096  # at a time
 _SCORES = 16_000_000  # at a time
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _SOLR_SYNTAX = re.compile(r"[\\,=>]|^#")
@@ -31,10 +35,9 @@ class _Job(NamedTuple):
     k: int
     threshold: float
 
-    def batches(self) -> Iterator[tuple[Ids, list[str], Vectors]]:
-        for start in range(0, len(self.slots), _ROWS):
-            slots = self.slots[start : start + _ROWS]
-            yield slots, self.words[start : start + _ROWS], self.base.table.vectors(slots)
+    @property
+    def steps(self) -> list[slice]:
+        return [slice(start, start + _ROWS) for start in range(0, len(self.slots), _ROWS)]
 
     def without_blanks(self, filler: str) -> "_Job":
         """A word that then has another's spelling gives way to it."""
@@ -72,10 +75,7 @@ def export(
     table = base.table
     slots = table.live()
     slots = slots[table.frequency[slots] >= (min_frequency or 0)]
-    words = table.spell(slots)
-    # Ties go by spelling, so that the file does not depend on how the version is layered.
-    order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
-    slots = slots[order[np.argsort(-table.frequency[slots[order]], kind="stable")][:max_words]]
+    slots = slots[by_frequency(table.spell(slots), table.frequency[slots])[:max_words]]
     with _replacing(Path(output)) as file:
         return FORMATS[format](_Job(base, slots, table.spell(slots), k, threshold), file)
 
@@ -105,17 +105,19 @@ def _replacing(output: Path) -> Iterator[BinaryIO]:
 def _word2vec(job: _Job, file: BinaryIO, rows: Callable[[Vectors], list[bytes]]) -> int:
     job = job.without_blanks("_")
     file.write(b"%d %d\n" % (len(job.words), job.base.dimensions))
-    for _, words, vectors in job.batches():
-        lines = zip(map(str.encode, words), rows(vectors), strict=True)
-        file.write(b"".join(b"%b %b\n" % line for line in lines))
+
+    def lines(step: slice) -> bytes:
+        words, vectors = job.words[step], job.base.table.vectors(job.slots[step])
+        return b"".join(
+            map(b"%b %b\n".__mod__, zip(map(str.encode, words), rows(vectors), strict=True))
+        )
+
+    file.writelines(in_threads(lines, job.steps))
     return len(job.words)
 
 
 def _as_text(vectors: Vectors) -> list[bytes]:
     """Arrow prints the fewest digits that read back as the same float32, and does it fast."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     numbers = pa.array(vectors.reshape(-1)).cast(pa.string())
     rows = pa.ListArray.from_arrays(np.arange(len(vectors) + 1) * vectors.shape[1], numbers)
     return list(pc.binary_join(rows, " ").cast(pa.binary()).to_pylist())
@@ -126,7 +128,6 @@ def _as_binary(vectors: Vectors) -> list[bytes]:
 
 
 def _parquet(job: _Job, file: BinaryIO) -> int:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     base, table, manifest = job.base, job.base.table, job.base.manifest
@@ -141,7 +142,8 @@ def _parquet(job: _Job, file: BinaryIO) -> int:
     with pq.ParquetWriter(
         file, schema, compression="none", use_dictionary=["origin"], write_statistics=list(kinds)
     ) as writer:
-        for slots, words, vectors in job.batches():
+        for step in job.steps:
+            slots, words, vectors = job.slots[step], job.words[step], table.vectors(job.slots[step])
             origins = [labels[origin] for origin in table.origins[slots].tolist()]
             rows = pa.FixedSizeListArray.from_arrays(vectors.reshape(-1), base.dimensions)
             writer.write_table(

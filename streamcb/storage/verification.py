@@ -8,7 +8,7 @@ import numpy as np
 from streamcb.errors import Unavailable
 from streamcb.model.basis import Basis, Origin
 from streamcb.model.corpus import Corpus
-from streamcb.model.estimators import Estimator
+from streamcb.model.estimators import Estimator, eligible
 from streamcb.model.recipe import Recipe
 from streamcb.position import START, Position
 from streamcb.storage import recount
@@ -155,7 +155,7 @@ def _check_version(
         vocabulary = estimator.corpus.vocabulary
         absent = vocabulary.find([word for word in expected if word not in published])
         absent = absent[absent >= 0]
-        absent = absent[estimator.eligible(absent)]
+        absent = absent[eligible(vocabulary, absent, estimator.recipe)]
         owed = absent[estimator.rows(absent).origins != Origin.NONE]
         yield from _wrong("published words", set(vocabulary.spell(owed)))
 

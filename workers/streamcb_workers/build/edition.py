@@ -7,7 +7,7 @@ import numpy as np
 from streamcb.model.arrays import Growing
 from streamcb.model.basis import Basis, Origin
 from streamcb.model.corpus import Corpus
-from streamcb.model.estimators import Estimator
+from streamcb.model.estimators import Estimator, eligible
 from streamcb.model.recipe import Recipe
 from streamcb.storage.formats import unpack
 from streamcb.storage.layers import Layer, merge
@@ -65,7 +65,10 @@ class Edition:
         """Store a delta for the words touched since the last one, if any has or had a vector."""
         corpus, estimator = self._corpus, self._estimator
         words = np.flatnonzero(corpus.touched > self.stamp)
-        words = words[estimator.eligible(words) | (self.origins[words] != Origin.NONE)]
+        words = words[
+            eligible(corpus.vocabulary, words, estimator.recipe)
+            | (self.origins[words] != Origin.NONE)
+        ]
         rows = estimator.rows(words)
         had, has = self.origins[words] != Origin.NONE, rows.origins != Origin.NONE
         moved = has & ~(had & (estimator.places[words] >= 0))  # settled words only change frequency
