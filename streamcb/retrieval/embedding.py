@@ -30,7 +30,7 @@ class Embedder(dict[str, Term | None]):
         # By slot, and then for a word that the site has never used, which the slot -1 finds.
         self.weights = text_weights(np.append(table.frequency, 0), manifest.tokens, recipe)
         self.weights[:-1][table.origins == Origin.COMPOUND] *= recipe.text.compounds
-        self._words = analyser_for(recipe.analyser).words
+        self._words = analyser_for(recipe.analyser).words_of
 
     def __missing__(self, word: str) -> Term | None:
         if len(self) >= _MEMO_WORDS:
@@ -39,7 +39,7 @@ class Embedder(dict[str, Term | None]):
         if word[0] == FUNCTION_MARK:
             term = self._basis().direction(word).data, self._recipe.text.grammar, False
         elif (slot := self._table.slot(word)) >= 0:
-            term = self._table.view(slot).data, self.weights.item(slot), True
+            term = self._table.view(slot), self.weights.item(slot), True
         elif guess := self._basis().guess(word, self._recipe):
             term = guess[0].data, self.weights.item(-1), True
         self[word] = term
@@ -48,8 +48,7 @@ class Embedder(dict[str, Term | None]):
     def embed(self, texts: Sequence[str]) -> Vectors:
         dimensions, settings = self._table.dimensions, self._recipe.text
         sums, power = np.zeros((len(texts), dimensions), np.float32), settings.repeat_power
-        for row, text in enumerate(texts):
-            words = self._words(text, settings.grammar > 0)
+        for row, words in enumerate(self._words(texts, settings.grammar > 0)):
             counted: dict[str, int] = {}
             for word in words:  # on a short text, Counter takes twice as long
                 counted[word] = counted.get(word, 0) + 1

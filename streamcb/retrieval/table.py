@@ -10,6 +10,9 @@ from streamcb.model.arrays import Ids, Vectors
 from streamcb.model.basis import Origin
 from streamcb.storage.layers import Layer
 
+_FEW = range(2, 9)  # queries
+_BLOCK = 128  # rows that stay in the cache
+
 
 class Table:
     """Immutable. A word keeps its slot in every table that `over` derives from this one."""
@@ -23,6 +26,7 @@ class Table:
         self._later_slots: dict[str, int] = {}
         self._later_words: list[str] = []
         self._deltas: list[tuple[Ids, Vectors]] = []
+        self._flat = [full.vectors.reshape(-1).data]  # each layer's vectors
         self._delta_of = np.zeros(size, np.int16)  # 1 for the first delta, 0 for the full layer
         self._row_of = np.arange(size, dtype=np.int32)
 
@@ -43,6 +47,7 @@ class Table:
         slots = np.array(table._find(delta.words), np.int64)
         moved = slots[delta.has_vector]
         table._deltas = [*self._deltas, (moved, delta.vectors)]
+        table._flat = [*self._flat, delta.vectors.reshape(-1).data]
         for name, at, values in (
             ("origins", slots, delta.origins),
             ("frequency", slots, delta.frequency),
@@ -68,13 +73,14 @@ class Table:
 
     def slot(self, word: str) -> int:
         """`find` for one word."""
-        (slot,) = self._find((word,))
+        if (slot := self._slots.get(word)) is None:
+            slot = self._later_slots.get(word, -1)
         return slot if slot >= 0 and self.origins.item(slot) else -1
 
-    def view(self, slot: int) -> Vectors:
+    def view(self, slot: int) -> memoryview:
         """A slot's vector, not copied."""
-        vector: Vectors = self._matrix(self._delta_of.item(slot))[self._row_of.item(slot)]
-        return vector
+        start = self._row_of.item(slot) * self.dimensions
+        return self._flat[self._delta_of.item(slot)][start : start + self.dimensions]
 
     def _matrix(self, source: int) -> Vectors:
         return self._deltas[source - 1][1] if source else self._full.vectors
@@ -100,10 +106,20 @@ class Table:
 
     def cosines(self, queries: Vectors) -> Vectors:
         """Queries by slots. A removed word scores minus infinity."""
-        scores: Vectors = queries @ self._full.vectors.T
+        scores = _products(queries, self._full.vectors)
         if self._deltas:
             scores = np.pad(scores, ((0, 0), (0, len(self._later_words))))
             for slots, vectors in self._deltas:
                 scores[:, slots] = queries @ vectors.T
             scores[:, self.origins == Origin.NONE] = -np.inf
         return scores
+
+
+def _products(queries: Vectors, rows: Vectors) -> Vectors:
+    """`queries @ rows.T`. BLAS first repacks the rows, which a few queries do not repay."""
+    if len(queries) not in _FEW:
+        return queries @ rows.T
+    blocks, width = len(rows) // _BLOCK, rows.shape[1]
+    whole = rows[: blocks * _BLOCK].reshape(blocks, 1, _BLOCK, width) @ queries[:, :, None]
+    scores = whole.swapaxes(0, 1).reshape(len(queries), blocks * _BLOCK)
+    return np.hstack([scores, queries @ rows[blocks * _BLOCK :].T])

@@ -11,13 +11,13 @@ from scipy.sparse import coo_array, csr_array
 from xxhash import xxh3_64_intdigest
 
 from streamcb.model.recipe import CountSettings
+from streamcb.model.threads import in_threads
 from streamcb.storage.segments import Segment
-from streamcb.text.analyser import analyser_for
+from streamcb.text.parallel import analyse_in_processes
 from streamcb.text.settings import AnalyserSettings
 from streamcb.text.thesaurus import Thesaurus
-from streamcb.text.tokens import Tokens, join
+from streamcb.text.tokens import Tokens
 
-_TEXTS_AT_ONCE = 2_000
 _ROWS_AT_ONCE = 4_000
 
 
@@ -46,12 +46,9 @@ class Analysed:
     """Texts tokenised afresh, each one once."""
 
     def __init__(self, texts: Iterable[str], settings: AnalyserSettings) -> None:
-        distinct, analyse = list(dict.fromkeys(texts)), analyser_for(settings).analyse
+        distinct = list(dict.fromkeys(texts))
         self._numbers = {text: number for number, text in enumerate(distinct)}
-        starts = range(0, len(distinct) + 1, _TEXTS_AT_ONCE)
-        self._tokens = join(
-            [analyse(distinct[at : at + _TEXTS_AT_ONCE], normalised=True) for at in starts]
-        )
+        self._tokens = analyse_in_processes(distinct, settings)
 
     def of(self, texts: Iterable[str]) -> Tokens:
         return self._tokens.take(np.fromiter(map(self._numbers.__getitem__, texts), np.int64))
@@ -78,9 +75,12 @@ def counts(
         together = sentence[gap:] == sentence[:-gap]
         pairs = _tally(word[:-gap][together], word[gap:][together], (size, size))
         near = near + weight * (pairs + pairs.T)
-    for start in range(0, size, _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        yield rows, uses[rows] @ in_sentence + near[rows] @ towards
+
+    def step(rows: slice) -> tuple[slice, csr_array]:
+        return rows, uses[rows] @ in_sentence + near[rows] @ towards
+
+    starts = range(0, size, _ROWS_AT_ONCE)
+    return in_threads(step, [slice(start, start + _ROWS_AT_ONCE) for start in starts])
 
 
 def _tally(

@@ -1,10 +1,9 @@
 """The one path from text to words, for the workers and for every reader."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import count
+from itertools import accumulate, chain, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from streamcb.text.tokens import Tokens, join, offsets_of
 
 FUNCTION_MARK = " "  # starts a function word; no content word holds a space
 _AT_ONCE = 1_000_000  # characters read in one go
+_ARRAYS_FROM = 32  # texts
 
 
 class Reading(NamedTuple):
@@ -27,11 +27,6 @@ class Reading(NamedTuple):
     ends: NDArray[np.int64]  # for each sentence, the token that it ends before
 
 
-def numbering() -> dict[str, int]:
-    """Gives each word the next number when it is first looked up."""
-    return defaultdict(count().__next__)
-
-
 class Analyser(ABC):
     """Safe to share between threads. Get one from `analyser_for`."""
 
@@ -39,7 +34,7 @@ class Analyser(ABC):
         self.settings = settings
 
     @abstractmethod
-    def read(self, sentences: list[str]) -> Reading:
+    def read(self, sentences: list[str], grammar: bool = False) -> Reading:
         """The words of lower-case sentences."""
 
     def _sentences(self, text: str) -> list[str]:
@@ -52,7 +47,15 @@ class Analyser(ABC):
         With `grammar`, also the function words, where the language has them apart.
         """
 
-    def _batches(self, texts: Iterable[str]) -> Iterator[tuple[Reading, list[int]]]:
+    def words_of(self, texts: Sequence[str], grammar: bool = False) -> Iterator[list[str]]:
+        """`words` for each text. From a few texts on, the arrays pay for themselves."""
+        if len(texts) < _ARRAYS_FROM:
+            return (self.words(text, grammar) for text in texts)
+        return chain.from_iterable(starmap(_by_text, self._batches(map(normalise, texts), grammar)))
+
+    def _batches(
+        self, texts: Iterable[str], grammar: bool = False
+    ) -> Iterator[tuple[Reading, list[int]]]:
         """Readings of a few texts at a time, with how many sentences each text has."""
         waiting: list[str] = []
         sizes, characters = [], 0
@@ -61,9 +64,9 @@ class Analyser(ABC):
             waiting += found
             sizes.append(len(found))
             if (characters := characters + len(text)) >= _AT_ONCE:
-                yield self.read(waiting), sizes
+                yield self.read(waiting, grammar), sizes
                 waiting, sizes, characters = [], [], 0
-        yield self.read(waiting), sizes
+        yield self.read(waiting, grammar), sizes
 
     def analyse(self, texts: Iterable[str], *, normalised: bool = False) -> Tokens:
         """Analyse many texts. Sentences with no words are left out."""
@@ -81,6 +84,13 @@ class Analyser(ABC):
 
     def keys(self, typed: Iterable[str]) -> list[str | None]:
         return [self.key(word) for word in typed]
+
+
+def _by_text(reading: Reading, sizes: list[int]) -> Iterator[list[str]]:
+    words = np.array(reading.words, object)[reading.ids].tolist()
+    ends = [0, *reading.ends.tolist()]
+    for first, last in pairwise(accumulate(sizes, initial=0)):
+        yield words[ends[first] : ends[last]]
 
 
 @cache

@@ -6,10 +6,11 @@ from itertools import chain
 import numpy as np
 
 from streamcb import limits
-from streamcb.text.analyser import Analyser, Reading, numbering
+from streamcb.text.analyser import Analyser, Reading
 from streamcb.text.clean import normalise
 from streamcb.text.japanese import TECHNICAL_NAME, whole_word
 from streamcb.text.settings import AnalyserSettings
+from streamcb.text.tokens import numbering
 
 _LETTER = r"[^\W_]"
 _EDGE = f"(?:(?<!{_LETTER})|(?!{_LETTER}))"  # so that anti-café is not cut after its f
@@ -33,7 +34,7 @@ class EnglishAnalyser(Analyser):
     def words(self, text: str, grammar: bool = False) -> list[str]:
         return list(chain.from_iterable(map(self._words_in, self._sentences(normalise(text)))))
 
-    def read(self, sentences: list[str]) -> Reading:
+    def read(self, sentences: list[str], grammar: bool = False) -> Reading:
         words: list[str] = []
         ends, numbers = [], numbering()
         for sentence in sentences:

@@ -1,17 +1,17 @@
 """Japanese: content words in their base form, and the compounds that the dictionary splits."""
 
 import re
-from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress, count
+from itertools import chain, compress, count
 
 import numpy as np
 
 from streamcb import limits
 from streamcb.text import mecab
-from streamcb.text.analyser import FUNCTION_MARK, Analyser, Reading, numbering
+from streamcb.text.analyser import FUNCTION_MARK, Analyser, Reading
 from streamcb.text.clean import KANJI, KATAKANA, normalise
 from streamcb.text.settings import AnalyserSettings
+from streamcb.text.tokens import numbering
 
 _CONTENT = ("名詞", "動詞", "形容詞", "形状詞", "副詞", "接尾辞-名詞的")
 _ENDINGS = ("助動詞", "助詞-接続助詞", "助詞-格助詞")
@@ -132,25 +132,26 @@ class JapaneseAnalyser(Analyser):
                 masked[place], names[place] = f" {_STAND_IN} ".join(pieces[::2]), pieces[1::2]
         return masked, names
 
-    def _columns(self, lines: list[str]) -> Iterable[Sequence[str]]:
-        """The lines' entries, field by field."""
-        return zip(*map(self._entries.__getitem__, lines), strict=True) if lines else [()] * 4
+    def _columns(self, lines: list[str], grammar: bool) -> tuple[list[str], str, list[str]]:
+        """Each line's word, part and surface."""
+        fields = list(chain.from_iterable(map(self._entries.__getitem__, lines)))
+        return fields[grammar::4], "".join(fields[2::4]), fields[3::4]
 
     def words(self, text: str, grammar: bool = False) -> list[str]:
         masked, names = self._protect(self._sentences(normalise(text)))
-        words, with_grammar, parts, surfaces = self._columns(mecab.lines_of(masked))
+        words, parts, surfaces = self._columns(mecab.lines_of(masked), grammar)
         placed = [""] * (2 * len(words))
-        placed[::2] = with_grammar if grammar else words
-        places, extra, _ = _extras("".join(parts), surfaces, names)
+        placed[::2] = words
+        places, extra, _ = _extras(parts, surfaces, names)
         for place, word in zip(places, extra, strict=True):
             placed[place] = word
         return list(filter(None, placed))
 
-    def read(self, sentences: list[str]) -> Reading:
+    def read(self, sentences: list[str], grammar: bool = False) -> Reading:
         masked, names = self._protect(sentences)
         lines, which = mecab.parse(masked)
-        words, _, parts, surfaces = self._columns(lines)
-        codes = np.frombuffer("".join(parts).encode(), np.uint8)[which]
+        words, parts, surfaces = self._columns(lines, grammar)
+        codes = np.frombuffer(parts.encode(), np.uint8)[which]
         places, extra, sizes = _extras(
             str(codes.data, "ascii"), np.array(surfaces, object)[which].tolist(), names
         )
@@ -165,7 +166,7 @@ class JapaneseAnalyser(Analyser):
 
 
 def _extras(
-    parts: str, surfaces: Sequence[str], names: dict[int, list[str]]
+    parts: str, surfaces: list[str], names: dict[int, list[str]]
 ) -> tuple[list[int], list[str], list[int]]:
     """The protected names and the compounds among some morphemes: places, words and spans.
 

@@ -1,6 +1,9 @@
 """Analysed posts, as flat arrays against their own word list."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,20 +38,20 @@ class Tokens:
         return Tokens(words, renumber[ids], self.spans[tokens], sentence_offsets, post_offsets)
 
 
-def join(runs: list[Tokens]) -> Tokens:
+def numbering() -> dict[str, int]:
+    """Gives each word the next number when it is first looked up."""
+    return defaultdict(count().__next__)
+
+
+def join(runs: Iterable[Tokens]) -> Tokens:
     """The posts of one or more runs, end to end, against one word list."""
-    numbers: dict[str, int] = {}
-    ids = []
+    numbers, pieces = numbering(), []
     for run in runs:
-        renumber = [numbers.setdefault(word, len(numbers)) for word in run.words]
-        ids.append(np.array(renumber, np.int32)[run.ids])
-    return Tokens(
-        list(numbers),
-        np.concatenate(ids),
-        np.concatenate([run.spans for run in runs]),
-        offsets_of(np.concatenate([np.diff(run.sentence_offsets) for run in runs])),
-        offsets_of(np.concatenate([np.diff(run.post_offsets) for run in runs])),
-    )
+        renumber = np.fromiter(map(numbers.__getitem__, run.words), np.int32, len(run.words))
+        lengths = np.diff(run.sentence_offsets), np.diff(run.post_offsets)
+        pieces.append((renumber[run.ids], run.spans, *lengths))
+    ids, spans, sentences, posts = map(np.concatenate, zip(*pieces, strict=True))
+    return Tokens(list(numbers), ids, spans, offsets_of(sentences), offsets_of(posts))
 
 
 def offsets_of(lengths: NDArray[np.integer | np.bool_]) -> NDArray[np.int64]:
