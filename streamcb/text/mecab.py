@@ -1,7 +1,8 @@
 """MeCab with unidic-lite, asked for as little as will name each dictionary entry.
 
 Printing a node's features costs half as much again as finding the node. So the tagger prints only
-the surface, a context id and the cost, and an entry's features are fetched when first seen.
+the surface and the left context id, and an entry's features are fetched when it is first seen.
+In this dictionary, entries that share those two share the right id, so the cheapest always wins.
 """
 
 import os
@@ -15,9 +16,8 @@ import numpy as np
 import unidic_lite
 from numpy.typing import NDArray
 
-_NUMBERS = r"\t%phl\t%c"  # in this dictionary, the right context id would tell no more apart
-_KNOWN_LINE, _UNKNOWN_LINE = rf"%M{_NUMBERS}\n", r"%M\t%F-[0,1,2]\n"
-_FEATURES = rf"\n%m{_NUMBERS}\t%H"
+_KNOWN_LINE, _UNKNOWN_LINE = r"%M\t%phl\n", r"%M\t%F-[0,1,2]\n"
+_FEATURES = r"\n%m\t%phl\t%c\t%H"
 END = "."  # no morpheme prints as this
 _ARROW_FROM = 50_000  # characters
 _lock = threading.Lock()  # a tagger is not thread-safe
@@ -73,9 +73,9 @@ def describe(line: str) -> Morpheme:
     """The morpheme behind a line."""
     entry = line.lstrip(" ")
     spaced = len(entry) < len(line)
-    surface, *fields = entry.split("\t")
-    if len(fields) < 2:
-        return Morpheme(surface, spaced, "".join(fields))
+    surface, _, context = entry.partition("\t")
+    if not context.isdigit():
+        return Morpheme(surface, spaced, context)
     found = (_features(entry, surface) or _features(entry, surface, "--all-morphs")).split(",", 11)
     return Morpheme(surface, spaced, _pos(*found[:3]), found[5], found[7], found[10])
 
@@ -89,6 +89,6 @@ def _features(entry: str, surface: str, *flags: str) -> str:
     """Mostly the entry is the best reading of its surface alone, and no other need be listed."""
     with _lock:
         listed: str = _tagger(_FEATURES, "", "", *flags).parse(surface)
+    rivals = [rest.partition("\n")[0].split("\t") for rest in listed.split(f"\n{entry}\t")[1:]]
     # Among entries that tie on every number, MeCab's best path takes the last one listed.
-    _, there, rest = listed.rpartition(f"\n{entry}\t")
-    return rest.partition("\n")[0] if there else ""
+    return min(reversed(rivals), key=lambda rival: int(rival[0]))[1] if rivals else ""
