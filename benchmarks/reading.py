@@ -11,6 +11,7 @@ from gensim.models import KeyedVectors
 import streamcb
 from benchmarks.measuring import Row, against, in_turns, post_files, texts_of
 from benchmarks.peers import content_words
+from streamcb.text import mecab
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
@@ -49,13 +50,20 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     posts, name = texts_of(post_files(data)), "fugashi + `get_mean_vector`"
     # Each round has texts of its own, so that neither side has met them before.
     rng.shuffle(posts)
-    batches = [posts[start : start + 10_000] for start in range(0, 30_000, 10_000)]
+    batches = [posts[start : start + 10_000] for start in range(0, 50_000, 10_000)]
     mine, others = iter(batches), iter(batches)
-    ours, theirs = in_turns([lambda: base.embed(next(mine)), lambda: peer_embed(next(others))], 3)
+    ours, theirs = in_turns([lambda: base.embed(next(mine)), lambda: peer_embed(next(others))], 5)
     yield against("`embed`, 10,000 posts", ours, name, theirs)
+
+    # Given the same query, whoever came second would find its dictionary entries in the cache.
     queries = texts_of([str(data / "posts-ja/jaquad-questions.jsonl.gz")])
-    mine, others = iter(queries), iter(queries)
+    rng.shuffle(queries)
+    left = iter(queries)
     ours, theirs = in_turns(
-        [lambda: base.embed([next(mine)]), lambda: peer_embed([next(others)])], 2001
+        [lambda: base.embed([next(left)]), lambda: peer_embed([next(left)])], 4001
     )
     yield against("`embed`, one query", ours, name, theirs)
+    bare, theirs = in_turns(
+        [lambda: mecab.lines_of([next(left)]), lambda: peer_embed([next(left)])], 4001
+    )
+    yield against("MeCab's part of that", bare, name, theirs)

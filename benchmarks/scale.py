@@ -50,6 +50,34 @@ def _ingest(files: list[str], folder: Path, workers: int) -> Ingested:
     )
 
 
+class Served(NamedTuple):
+    restart: float
+    fresh: freshness.Freshness
+    rebuild: float
+    builder: int
+
+
+def _served(folder: Path, posts: list[str]) -> Served:
+    started = time.perf_counter()
+    with (
+        freshness.warm_service(folder, "--no-search") as service,
+        peak_memory(service.process.pid) as peaks,
+    ):
+        restart = time.perf_counter() - started
+        fresh, board = freshness.measure(service, posts, rebuilding=False), Board(service.stream)
+        ticket = board.request_rebuild()
+        rebuild = seconds_of(lambda: service.wait(lambda: board.rebuilds()[1] >= ticket, 3600))
+    return Served(restart, fresh, rebuild, peaks["build"])
+
+
+def _compared(title: str, large: tuple, small: tuple, *rows: tuple) -> Iterator[Row]:
+    for what, field, form in rows:
+        big, little = getattr(large, field), getattr(small, field)
+        yield Row(
+            f"{title}: {what}", form(big), f"at a tenth: {form(little)}", f"{big / little:.2f}x"
+        )
+
+
 def _ceiling(folder: Path) -> float:
     corpus = Corpus(DEFAULT.counts, wordnet())
 
@@ -82,35 +110,29 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 
     large = _ingest(files, work / "large", 2)
     title = f"At {large.posts:,} generated posts"
-    for what, field, form in (
+    yield from _compared(
+        title,
+        large,
+        small,
         ("published words", "words", "{:,}".format),
         ("posts counted a second", "rate", "{:,.0f}".format),
-        ("a rebuild, from checkpoint to version", "rebuild", show),
+        ("the rebuild that ends `--once`", "rebuild", show),
         ("the builder's memory", "builder", gigabytes),
         ("the rebuild worker's memory", "rebuilder", gigabytes),
-    ):
-        big, little = getattr(large, field), getattr(small, field)
-        yield Row(
-            f"{title}: {what}", form(big), f"at a tenth: {form(little)}", f"{big / little:.2f}x"
-        )
+    )
 
-    found = []
-    for name in ("large", "small"):
-        started = time.perf_counter()
-        with freshness.warm_service(work / name, "--no-search") as service:
-            found.append(
-                (time.perf_counter() - started, freshness.measure(service, posts, rebuilding=False))
-            )
-    (restart, fresh), (small_restart, small_fresh) = found
+    big, little = _served(work / "large", posts), _served(work / "small", posts)
     yield Row(
         f"{title}: a new word",
-        str(fresh),
-        f"at a tenth: {small_fresh}",
-        f"{fresh.p50 / small_fresh.p50:.2f}x",
+        str(big.fresh),
+        f"at a tenth: {little.fresh}",
+        f"{big.fresh.p50 / little.fresh.p50:.2f}x",
     )
-    yield Row(
-        f"{title}: a restart, to its first delta",
-        show(restart),
-        f"at a tenth: {show(small_restart)}",
-        f"{restart / small_restart:.2f}x",
+    yield from _compared(
+        title,
+        big,
+        little,
+        ("a restart, to its first delta", "restart", show),
+        ("a rebuild on the running service", "rebuild", show),
+        ("the builder's memory through those", "builder", gigabytes),
     )
