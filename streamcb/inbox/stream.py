@@ -128,6 +128,9 @@ class Stream:
         last, full = self._run(_CUT, ["posts"], str(after), events, size)
         return Range(after, end, bool(full)) if (end := Position.parse(last)) > after else None
 
+    def reaches_past(self, position: Position) -> bool:
+        return self.cut(position, 1, 1) is not None
+
     @redis_errors()
     def read(self, after: Position, last: Position) -> list[Entry] | None:
         """A whole range, or None if the stream no longer holds it whole."""

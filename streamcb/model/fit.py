@@ -34,8 +34,8 @@ def fit(corpus: Corpus, recipe: Recipe, previous: Basis | None = None) -> Fitted
     """A new basis, rotated onto the previous one, and the row of every word under it."""
     basis, drift = _aligned_basis(corpus, recipe, previous)
     vocabulary = corpus.vocabulary
-    words = np.flatnonzero(eligible(vocabulary, np.arange(len(vocabulary)), recipe))
-    words = _ranked(corpus, words)
+    wanted = eligible(vocabulary, np.arange(len(vocabulary)), recipe)
+    words = _ranked(corpus, np.flatnonzero(wanted))
 
     # The rows are the largest thing here, so those that are found move up in place.
     rows = Estimator(corpus, basis, recipe, only=words).rows(words)

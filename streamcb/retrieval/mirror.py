@@ -12,10 +12,10 @@ from streamcb.retrieval.download import Download, needs
 from streamcb.retrieval.source import Source
 from streamcb.storage.folder import SCRATCH, FolderStore
 from streamcb.storage.formats import seal
+from streamcb.storage.names import MIRROR_LOCK
 from streamcb.storage.store import FileRef, Listed, Where
 from streamcb.storage.versions import Manifest, Versions
 
-LOCK = "mirror.lock"  # it also marks the folder as ours to clear
 PINS = 4  # the pinned versions that stay: those used last
 _locks: dict[int, int] = {}  # open descriptors, and the process that opened each
 
@@ -39,9 +39,9 @@ class Mirror:
         try:
             root.mkdir(parents=True, exist_ok=True)
             names = {path.name for path in root.iterdir()} - {"lost+found"}
-            if names and not (root / LOCK).exists():
+            if names and not (root / MIRROR_LOCK).exists():
                 raise ConfigError(f"{root} has other files in it; a mirror needs an empty folder")
-            self._lock = os.open(root / LOCK, os.O_RDWR | os.O_CREAT, 0o666)
+            self._lock = os.open(root / MIRROR_LOCK, os.O_RDWR | os.O_CREAT, 0o666)
         except OSError as error:
             raise ConfigError(f"cannot write in {root}: {error.strerror}; choose another") from None
         _locks[self._lock] = os.getpid()
@@ -142,7 +142,7 @@ class Mirror:
 def last_used(folder: Path) -> float | None:
     """None unless the folder is a mirror."""
     try:
-        return (folder / LOCK).stat().st_mtime
+        return (folder / MIRROR_LOCK).stat().st_mtime
     except OSError:
         return None
 

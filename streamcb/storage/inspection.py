@@ -12,7 +12,7 @@ from streamcb.storage import segments
 from streamcb.storage.checkpoints import Checkpoints
 from streamcb.storage.formats import Series, unseal
 from streamcb.storage.log import Log
-from streamcb.storage.names import segment_name, segment_start
+from streamcb.storage.names import MIRROR_LOCK, segment_name, segment_start
 from streamcb.storage.site import Site
 from streamcb.storage.store import Data, FileRef, Listed, Store
 from streamcb.storage.versions import Versions
@@ -76,9 +76,11 @@ class Inspection:
         self.checkpoint = self._series(Checkpoints(store))
         self.version = self._series(Versions(store))
         self.start = Position.parse(compaction.position) if compaction else START
-        self.end = self._chain()
+        siteless = not self.site and not store.exists("site.json")
+        self.mirror = siteless and bool(self.checked) and store.exists(MIRROR_LOCK)
+        self.end = START if self.mirror else self._chain()
 
-        if not self.site and not store.exists("site.json"):
+        if siteless and not self.mirror:
             if not self.checked:
                 raise NotFound(f"{store.where} holds no streamcb data; check the location")
             self.problems.add(Problem("site.json", "is missing"))

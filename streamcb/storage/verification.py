@@ -50,6 +50,8 @@ def verify(store: Store) -> Verification:
     if not (found.log_is_whole or found.problems):
         raise Unavailable("the store changes faster than it can be read; raise --keep-recent")
     result = Verification(len(found.checked), sorted(found.problems))
+    if found.mirror:
+        result.notes.append("This is a mirror, which has no posts to recount; `pull` mends it.")
     damaged_table = any(problem.file.startswith("thesauri/") for problem in found.problems)
     if found.site and found.log_is_whole and not damaged_table:
         _recount(found, found.site.recipe, result)

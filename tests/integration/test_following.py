@@ -15,9 +15,10 @@ from msgspec.structs import replace
 import streamcb
 from streamcb import ConceptBase
 from streamcb.errors import ConfigError, Damaged, NotFound, Unavailable
-from streamcb.retrieval.mirror import LOCK, PINS, Mirror
+from streamcb.retrieval.mirror import PINS, Mirror
 from streamcb.retrieval.source import open_source
 from streamcb.storage.formats import seal
+from streamcb.storage.names import MIRROR_LOCK
 from streamcb.storage.store import FileRef
 from tests.support.publishing import Press
 from tests.support.s3_server import S3Server, needs_s3
@@ -191,7 +192,7 @@ def test_damage_in_the_cache_is_mended_and_unused_addresses_go(press, server, ca
     for path in [*cache.rglob("*.bin"), *cache.rglob("*.json")]:
         path.write_bytes(bytes(path.stat().st_size))
     old = cache / f"source-{'0' * 16}"
-    old.mkdir(), (old / LOCK).touch(), os.utime(old / LOCK, (1, 1))
+    old.mkdir(), (old / MIRROR_LOCK).touch(), os.utime(old / MIRROR_LOCK, (1, 1))
     assert_same(ConceptBase.open(server.url), press)
     assert not old.exists()
 
@@ -212,7 +213,7 @@ def test_a_file_that_differs_from_its_manifest_is_never_kept(server, cache, spoi
     server.tamper = lambda path, body: spoil(body) if "/files/" in path else body
     with pytest.raises(Damaged, match="not what its manifest says"):
         ConceptBase.open(server.url)
-    assert [path.name for path in cache.rglob("*") if path.is_file()] == [LOCK]
+    assert [path.name for path in cache.rglob("*") if path.is_file()] == [MIRROR_LOCK]
 
 
 @pytest.mark.parametrize(

@@ -139,3 +139,14 @@ def test_the_command_exits_non_zero_and_names_the_file(site):
     failed = run("verify", "--data", site.folder, "--json", check=False)
     assert failed.returncode == 1
     assert [problem["file"] for problem in json.loads(failed.stdout)["problems"]] == [name]
+
+
+def test_a_mirror_is_checked_without_its_posts(site, tmp_path):
+    mirror = tmp_path / "mirror"
+    run("pull", mirror, "--base", site.folder)
+    assert "OK" in run("verify", "--data", mirror).stdout
+    layer = Versions(open_store(mirror)).latest().layers[0]
+    (mirror / layer.name).write_bytes(bytes(layer.size))
+    assert [problem.file for problem in verify(open_store(mirror)).problems] == [layer.name]
+    run("pull", mirror, "--base", site.folder)
+    assert verify(open_store(mirror)).problems == []

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from streamcb import limits
 from streamcb.inbox.readers import read_events
-from streamcb.text import mecab
+from streamcb.text import mecab, parallel
 from streamcb.text.analyser import analyser_for
 from streamcb.text.clean import clean, normalise, sentences
 from streamcb.text.settings import AnalyserSettings
@@ -71,7 +71,9 @@ def test_an_unknown_word_is_not_taken_for_one_of_its_fragments():
 
 def test_the_short_output_names_the_same_entries_as_fugashi():
     tagger = fugashi.Tagger(f"-d {unidic_lite.DICDIR} -r {unidic_lite.DICDIR}/mecabrc")
-    for sentence in (s for text in TEXTS[:100] for s in sentences(text)):
+    # Entries of one spelling that tie on their cost, or on their context ids.
+    rivals = ["セミが鳴く。セミの声。セミダブル。リースする。クリスマスのリース。かえる。辛い。"]
+    for sentence in (s for text in TEXTS + rivals for s in sentences(text)):
         expected = [
             (n.surface, n.feature.lemma or "", n.feature.orthBase or "") for n in tagger(sentence)
         ]
@@ -84,6 +86,30 @@ def test_a_large_batch_reads_as_its_texts_do_one_by_one():
     assert [tokens.words[i] for i in tokens.ids] == [
         w for t in TEXTS for w in analyser.words(t)
     ] * 8
+
+
+@pytest.mark.parametrize("language", ["ja", "en"])
+@pytest.mark.parametrize("grammar", [False, True])
+def test_words_come_alike_with_and_without_the_arrays(language, grammar):
+    reader, texts = analyser_for(AnalyserSettings(language=language)), ["", *TEXTS * 3, "。"]
+    assert list(reader.words_of(texts, grammar)) == [reader.words(t, grammar) for t in texts]
+
+
+def test_function_words_come_only_when_asked_for():
+    assert analyser.words("開かない") == ["開く"]
+    assert analyser.words("開かない", grammar=True) == ["開く", " ない"]
+
+
+def test_processes_agree_with_one_process(monkeypatch):
+    monkeypatch.setattr(parallel, "_CHARS_PER_PROCESS", 1)
+    monkeypatch.setattr(parallel, "_TEXTS_AT_ONCE", 100)
+    found, expected = (
+        parallel.analyse_in_processes(TEXTS, AnalyserSettings()),
+        analyser.analyse(TEXTS),
+    )
+    assert [found.words[i] for i in found.ids] == [expected.words[i] for i in expected.ids]
+    for name in ("spans", "sentence_offsets", "post_offsets"):
+        assert getattr(found, name).tolist() == getattr(expected, name).tolist()
 
 
 def test_threads_agree_with_one_thread():

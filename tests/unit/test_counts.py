@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from streamcb.model.corpus import Corpus
 from streamcb.model.ledger import NO_MARK, Changes
+from streamcb.model.postings import Postings
 from streamcb.model.recipe import CountSettings
 from streamcb.model.sparse import LevelledMatrix
 from streamcb.storage.formats import pack, unpack
@@ -113,3 +114,37 @@ def test_counts_pass_32_bits_without_wrapping():
     for _ in range(5):
         matrix.add(row, csr_array([[2**30]]))
     assert matrix.take(row)[0, 0] == matrix.whole()[1][0, 0] == 5 * 2**30
+
+
+def test_one_batch_may_count_past_32_bits():
+    recipe = CountSettings(sentence_weight=1000)
+    corpus = Corpus.of(analyser.analyse(["a b " * 200] * 100), recipe, THESAURUS)
+    assert streamed(corpus)["a", "x"] == 100 * 200 * 399 * 1000
+
+
+def test_a_reloaded_corpus_finds_common_rare_and_new_words():
+    corpus = Corpus.of(analyser.analyse(["c", "a b " * 20]), CountSettings(), THESAURUS)
+    vocabulary = Corpus.from_arrays(corpus.snapshot()(), corpus.settings, THESAURUS).vocabulary
+    assert vocabulary.find(["b", "a"]).tolist() == [2, 1]
+    assert vocabulary.enter(["z", "c", "a"]).tolist() == [3, 0, 1]
+    assert vocabulary.frequency.tolist() == [1, 20, 20, 0]
+
+
+@given(st.lists(st.tuples(posts, st.booleans()), min_size=1, max_size=6))
+def test_postings_give_every_live_use_of_the_words_not_skipped(batches):
+    corpus = Corpus(CountSettings(), THESAURUS)
+    text, words = corpus.sentences, corpus.vocabulary.enter(list("abcdefg"))
+    postings = Postings(text, skip=np.arange(3) == 1)
+    for post, edit in batches:
+        body = "\n".join(map(" ".join, post))
+        ids, digests = [str(corpus.posts - edit)], np.array([digest_of(body)])
+        changes = Changes(ids, np.array([NO_MARK]), np.ones(1, bool), digests)
+        corpus.apply(changes, analyser.analyse([body]))
+        owners = np.repeat(np.arange(len(text)), np.diff(text.offsets.array))
+        expected = [
+            (word, token, owners[token])
+            for token, word in enumerate(text.ids.array)
+            if word != 1 and text.alive.array[owners[token]]
+        ]
+        uses = postings.of(words)
+        assert list(zip(uses.rows, uses.tokens, uses.sentences, strict=True)) == sorted(expected)

@@ -59,3 +59,11 @@ def test_best_is_a_stable_sort(size, k, levels):
     scores[scores == 1] = -np.inf
     expected = [i for i in np.argsort(-scores, kind="stable") if scores[i] > -np.inf]
     assert best(scores, k).tolist() == expected[:k]
+
+
+@given(st.integers(0, 300), st.integers(0, 10))
+def test_cosines_are_the_plain_product_for_any_number_of_queries(words, queries):
+    rng = np.random.default_rng(0)
+    layer = layer_of({}, dict.fromkeys(map(str, range(words)), "vector"), rng)
+    asked = rng.random((queries, 3), np.float32)
+    np.testing.assert_allclose(Table(layer).cosines(asked), asked @ layer.vectors.T, rtol=1e-5)

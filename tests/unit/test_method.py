@@ -64,6 +64,38 @@ def test_truncated_svd_agrees_with_numpy(shape):
     assert (u * s) @ v.T == pytest.approx((left[:, :8] * values[:8]) @ right[:8], abs=1e-6)
 
 
+def test_the_svd_is_the_same_when_some_blocks_of_rows_stay_sparse(monkeypatch):
+    monkeypatch.setattr("streamcb.model.svd._BLOCK", 50)
+    rates = np.repeat([1.0, 0.005, 1.0, 0.005], [50, 100, 50, 70])[:, None]
+    x = np.random.default_rng(0).poisson(rates, (270, 40)).astype(float)
+    u, s, v = truncated_svd(csr_array(x), 40)
+    assert s == pytest.approx(np.linalg.svd(x)[1])
+    assert (u * s) @ v.T == pytest.approx(x, abs=1e-9)
+
+
+def test_a_rebuild_in_many_small_steps_and_from_a_checkpoint_gives_the_same_rows(monkeypatch):
+    recipe = changed(SMALL, {"svd": {"rows": 300}})
+    monkeypatch.setattr("streamcb.model.fit._SETTLE_FROM", 3)
+    monkeypatch.setattr("streamcb.model.context.SAMPLE", 2)
+    corpus = corpus_of(POSTS, recipe)
+    put(corpus, {str(number): None for number in range(0, 200, 3)})
+    whole = fit(corpus, recipe)
+    monkeypatch.setattr("streamcb.model.sentences._SCAN_STEP", 17)
+    monkeypatch.setattr("streamcb.model.postings._INDEX_STEP", 100)
+    monkeypatch.setattr("streamcb.model.estimators.STEP", 7)
+    reloaded = Corpus.from_arrays(corpus.snapshot()(), recipe.counts, corpus.thesaurus)
+    for stepped in (fit(corpus, recipe), fit(reloaded, recipe)):
+        assert stepped.words == whole.words
+        np.testing.assert_allclose(stepped.rows.vectors, whole.rows.vectors, atol=1e-5)
+
+
+def test_a_text_has_one_vector_alone_or_in_a_batch(base):
+    texts = [*POSTS[:60], "", "猫", "開かない", "をのは"]
+    alone = np.vstack([base.embed([text]) for text in texts])
+    assert np.array_equal(base.embed(texts), alone)
+    assert np.linalg.norm(alone[[0, 60, 63]], axis=1) == pytest.approx([1, 0, 0])
+
+
 def test_minimum_variance_minimises_equation_6():
     random = np.random.default_rng(0)
     vectors = np.array([unit(row) for row in random.standard_normal((12, 5))])

@@ -68,7 +68,7 @@ class Cutter:
     def _next_range(self) -> Range | None:
         """Redis reads a range to measure it, so one that has not grown is not measured again."""
         old = self._measured
-        if old and old.after == self.cursor and not self._stream.cut(old.last, 1, 1):
+        if old and old.after == self.cursor and not self._stream.reaches_past(old.last):
             return old
         return self._stream.cut(self.cursor, _RANGE_EVENTS, _RANGE_BYTES)
 

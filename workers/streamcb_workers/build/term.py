@@ -75,7 +75,7 @@ class Term:
         try:
             self._state.log.next(position)
         except Damaged:
-            if self._stream.cut(position, 1, 1):
+            if self._stream.reaches_past(position):
                 _log.warning("analysing a range again", exc_info=True)
                 self._store.delete(segment_name(position))
                 return True
