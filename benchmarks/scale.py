@@ -66,6 +66,7 @@ def _served(folder: Path, posts: list[str]) -> Served:
         restart = time.perf_counter() - started
         fresh, board = freshness.measure(service, posts, rebuilding=False), Board(service.stream)
         ticket = board.request_rebuild()
+        service.wait(lambda: board.read()[0].rebuild.running, 3600)  # a compaction may be ahead
         rebuild = seconds_of(lambda: service.wait(lambda: board.rebuilds()[1] >= ticket, 3600))
     return Served(restart, fresh, rebuild, peaks["build"])
 

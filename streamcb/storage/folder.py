@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from streamcb.errors import Conflict, NotFound, Unavailable
-from streamcb.storage.store import Data, Listed, Store
+from streamcb.storage.store import Data, FileRef, Listed, Store, checked, checksum_of
 
 _MAP_FROM = 1 << 20  # bytes
+_GLANCE = 1 << 25  # bytes mapped in at a time
 SCRATCH = "scratch"  # files that are still being written
 
 
@@ -47,6 +48,9 @@ class FolderStore(Store):
                 if os.fstat(file.fileno()).st_size < _MAP_FROM:
                     return file.readall()
                 return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+    def glance(self, ref: FileRef) -> Data:
+        return checked(ref, self.fetch(ref), lambda data: checksum_of(_in_passing(data)))
 
     def put(self, name: str, pieces: Sequence[Data], *, replace: bool = False) -> None:
         path, draft = self.root / name, self.root / SCRATCH / os.urandom(12).hex()
@@ -92,6 +96,14 @@ class FolderStore(Store):
     def delete(self, name: str) -> None:
         with self._errors(name):
             (self.root / name).unlink(missing_ok=True)
+
+
+def _in_passing(data: Data) -> Iterator[Data]:
+    """The pieces of what `get` gave, each unmapped again once it has been read."""
+    for start in range(0, len(data), _GLANCE):
+        yield data[start : start + _GLANCE]
+        if isinstance(data, memoryview) and isinstance(data.obj, mmap.mmap):
+            data.obj.madvise(mmap.MADV_DONTNEED, start, _GLANCE)
 
 
 def _make(folder: Path) -> None:

@@ -155,7 +155,7 @@ class Retention:
         if file not in self._sound:
             try:
                 # S3 checks what it holds, and a download would cost far more than a local read.
-                self._sound[file] = self._store.remote or self._store.load(ref) is not None
+                self._sound[file] = self._store.remote or self._store.glance(ref) is not None
             except Damaged:
                 return False  # not remembered, as a copy from a backup may have its size and time
         return self._sound[file]

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -29,6 +29,10 @@ class Listed(NamedTuple):
 
 
 def checksum(*pieces: Data) -> str:
+    return checksum_of(pieces)
+
+
+def checksum_of(pieces: Iterable[Data]) -> str:
     digest = xxhash.xxh3_64()
     for piece in pieces:
         digest.update(piece)
@@ -79,9 +83,13 @@ class Store(ABC):
     def load(self, ref: FileRef) -> Data:
         return checked(ref, self.fetch(ref))
 
+    def glance(self, ref: FileRef) -> Data:
+        """`load` for a caller that reads little of the file, so it need not stay in memory."""
+        return self.load(ref)
 
-def checked(ref: FileRef, data: Data) -> Data:
-    if len(data) != ref.size or checksum(data) != ref.checksum:
+
+def checked(ref: FileRef, data: Data, digest: Callable[[Data], str] = checksum) -> Data:
+    if len(data) != ref.size or digest(data) != ref.checksum:
         raise Damaged(f"{ref.name} fails its checksum; run `streamcb verify`")
     return data
 

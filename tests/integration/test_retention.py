@@ -5,10 +5,11 @@ import os
 import pytest
 
 import streamcb
-from streamcb.errors import NotFound, Unavailable
+from streamcb.errors import Damaged, NotFound, Unavailable
 from streamcb.position import Position
 from streamcb.storage import retention
 from streamcb.storage.compaction import compact
+from streamcb.storage.store import open_store
 from streamcb.storage.versions import Versions
 from tests.support.pipeline import RECIPE, Pipeline
 from tests.support.traffic import Traffic, assert_exact, assert_whole
@@ -89,3 +90,13 @@ def test_an_unmounted_store_is_an_outage_and_is_not_written_to(site, mount_point
     with pytest.raises(Unavailable):
         site.count()
     assert not list(site.folder.glob("*"))
+
+
+def test_a_glance_checks_every_piece_of_a_mapped_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamcb.storage.folder._GLANCE", 1 << 20)
+    store, content = open_store(tmp_path), bytes(range(251)) * 10_000
+    ref = store.add("layers", "bin", [content])
+    assert store.glance(ref) == content
+    (tmp_path / ref.name).write_bytes(content[:-1] + b"x")
+    with pytest.raises(Damaged):
+        store.glance(ref)

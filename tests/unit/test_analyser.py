@@ -103,10 +103,8 @@ def test_function_words_come_only_when_asked_for():
 def test_processes_agree_with_one_process(monkeypatch):
     monkeypatch.setattr(parallel, "_CHARS_PER_PROCESS", 1)
     monkeypatch.setattr(parallel, "_TEXTS_AT_ONCE", 100)
-    found, expected = (
-        parallel.analyse_in_processes(TEXTS, AnalyserSettings()),
-        analyser.analyse(TEXTS),
-    )
+    found = parallel.analyse_in_processes(TEXTS, AnalyserSettings())
+    expected = analyser.analyse(TEXTS)
     assert [found.words[i] for i in found.ids] == [expected.words[i] for i in expected.ids]
     for name in ("spans", "sentence_offsets", "post_offsets"):
         assert getattr(found, name).tolist() == getattr(expected, name).tolist()

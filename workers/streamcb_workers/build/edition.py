@@ -41,7 +41,7 @@ class Edition:
         self._layers = [_Stored(ref, 0) for ref in layers]
         self._origins = Growing(np.zeros(0, np.uint8))
         for ref in layers:
-            layer = Layer.load(store, ref)
+            layer = Layer(**unpack(store.glance(ref), ref.name))
             words = corpus.vocabulary.enter(layer.words)
             self.origins[words] = layer.origins
         fixed = Basis(**unpack(store.load(basis.file), basis.file.name))

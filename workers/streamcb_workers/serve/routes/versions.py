@@ -16,7 +16,7 @@ from streamcb.errors import Damaged, NotFound
 from streamcb.retrieval.loader import Loader
 from streamcb.retrieval.ranking import best
 from streamcb.storage.formats import unseal
-from streamcb.storage.store import FileRef
+from streamcb.storage.store import FileRef, Listed
 from streamcb.storage.versions import Manifest, Versions
 from streamcb_workers.serve.access import READ
 from streamcb_workers.serve.context import Site
@@ -48,10 +48,10 @@ def list_versions(
     """The manifests that are kept, newest first."""
 
     def manifests() -> Iterator[bytes]:
-        for number in reversed(site.versions.numbers()):
+        for number, file in reversed(site.versions.listed().items()):
             if before is None or number < before:
                 with suppress(NotFound, Damaged):
-                    yield _stored(site.versions, number)
+                    yield _remembered(site.versions, file, number)
 
     return tagged(request, b"[%b]" % b",".join(islice(manifests(), k)))
 
@@ -132,7 +132,7 @@ def _stored(versions: Versions, number: int) -> bytes:
     return data
 
 
-@lru_cache(4)
-def _remembered(versions: Versions, site: str, number: int) -> bytes:
-    """`site` is in the key, since a new store at the same place uses the numbers again."""
+@lru_cache(256)
+def _remembered(versions: Versions, which: str | Listed, number: int) -> bytes:
+    """The site or the file is in the key, since a new store in one place uses the numbers again."""
     return _stored(versions, number)
