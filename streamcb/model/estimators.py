@@ -66,7 +66,9 @@ class Estimator:
         self._places = Growing(np.full(len(corpus.vocabulary), -1, np.int32))
         self._places.array[settled] = np.arange(len(settled))
         skip = np.full(len(self._places), only is not None)
-        skip[[] if only is None else only], skip[settled] = False, True
+        if only is not None:
+            skip[only] = False
+        skip[settled] = True
         self.postings = Postings(corpus.sentences, skip)
 
     @property
