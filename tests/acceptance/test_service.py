@@ -106,6 +106,15 @@ def test_neighbors_prints_what_the_library_finds(sample_data):
     assert [row["word"] for row in printed] == [word for word, _ in found]
 
 
+@pytest.mark.parametrize("method", ["3cosadd", "3cosmul"])
+def test_analogy_prints_what_the_library_finds(sample_data, method):
+    asked = ["猫", "犬", "パソコン"]
+    printed = run("analogy", *asked, "--method", method, "--base", sample_data, "--json").stdout
+    found = streamcb.ConceptBase.open(sample_data).analogy(*asked, method=method)
+    assert found
+    assert [row["word"] for row in json.loads(printed)] == [word for word, _ in found]
+
+
 def test_three_posts_give_a_base_and_a_kill_leaves_no_child(tmp_path):
     texts = ["猫は魚が好きです", "犬は肉が好きです", "東京でパソコンを買った"]
     with Service(tmp_path / "data", "--recipe", "paper") as young:
